@@ -1,0 +1,17 @@
+import { fileURLToPath } from "node:url";
+
+const project = (displayName, testMatch) => ({
+  displayName,
+  testMatch,
+  rootDir: fileURLToPath(new URL("..", import.meta.url)),
+  roots: ["<rootDir>/test"],
+  extensionsToTreatAsEsm: [".ts"],
+  transform: { "\\.ts$": ["@swc/jest", { jsc: { parser: { syntax: "typescript" }, target: "es2022" } }] },
+});
+
+export default {
+  testTimeout: 30_000,
+  // Tests mostly wait for other processes, so even a small machine runs several files at once.
+  maxWorkers: 3,
+  projects: [project("default", ["**/*.test.ts"]), project("llama", ["**/*.llama.ts"])],
+};

@@ -1,0 +1,55 @@
+/**
+ * Runs one bundle through V8's code cache, which spares most of the cost of loading it.
+ * This file is read at every start of every thread and process, so it imports next to nothing.
+ */
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { Script } from "node:vm";
+
+declare const BUNDLE_NAME: string;
+declare const BUNDLE_HASH: string;
+
+// The cache holds only the functions that have run, so the server does not share one with the short commands.
+const use = process.argv[2] === "acp" ? "-acp" : "";
+const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "cortex");
+const cachePath = join(folder, `${BUNDLE_NAME}${use}-${process.version}-${process.arch}.v8`);
+
+/** V8 compares only the length of the source, so the file starts with the bundle's hash. */
+function readCache(): Buffer | undefined {
+  try {
+    const file = readFileSync(cachePath);
+    return file.toString("latin1", 0, BUNDLE_HASH.length) === BUNDLE_HASH
+      ? file.subarray(BUNDLE_HASH.length)
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const filename = join(__dirname, `${BUNDLE_NAME}.bundle.cjs`);
+const cachedData = readCache();
+const script = new Script(`(function(require,__dirname,__filename){${readFileSync(filename, "utf8")}\n})`, {
+  filename,
+  cachedData,
+});
+let cachedBytes = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
+
+/** Replaces the cache if this run has compiled clearly more than it holds. */
+function saveCache(): void {
+  const data = script.createCachedData();
+  if (data.length < cachedBytes * 1.05) return;
+  cachedBytes = data.length;
+  try {
+    const draft = `${cachePath}.${process.pid}-${Math.random()}`;
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(draft, Buffer.concat([Buffer.from(BUNDLE_HASH), data]), { mode: 0o600, flush: true });
+    renameSync(draft, cachePath);
+  } catch {
+    // Without a cache the next start is slower, and that is all.
+  }
+}
+
+if (cachedBytes === 0) process.once("exit", saveCache);
+setTimeout(saveCache, cachedBytes === 0 ? 5_000 : 60_000).unref();
+script.runInThisContext()(require, __dirname, filename);
