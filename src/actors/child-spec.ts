@@ -1,0 +1,38 @@
+import type { AnyActor } from "./protocol.ts";
+import type { RestartPolicy } from "./restart-policy.ts";
+
+/** Where an actor runs. A thread or process names a script that calls `runActor`, since closures cannot cross. */
+export type Placement = { in: "inline"; actor: AnyActor } | { in: "thread" | "process"; entry: string };
+
+export type ChildPolicy = RestartPolicy & {
+  startTimeoutMs: number;
+  /** How long an orderly stop may take before the actor is killed. */
+  shutdownMs: number;
+  /** Messages that may wait. Further senders wait to get in. */
+  mailboxCapacity: number;
+  /** Hangs are found by counting probes and not by the clock, so a machine that wakes from sleep kills nothing. */
+  heartbeat: { everyMs: number; misses: number };
+  /** Messages that are safe to give to the next incarnation, and how often in all before one is set aside. */
+  redeliver: { names: string[]; deliveries: number };
+};
+
+/** The whole policy for one actor. */
+export type ChildSpec = ChildPolicy & {
+  id: string;
+  placement: Placement;
+  /** Read at each start, so that a new incarnation begins from the present. Must be plain data. */
+  args?: () => unknown;
+  /** Starts asleep; the first message wakes it. */
+  onDemand?: boolean;
+};
+
+export const DEFAULT_POLICY: ChildPolicy = {
+  restart: "permanent",
+  budget: { restarts: 5, withinMs: 30_000 },
+  backoff: { firstMs: 10, maxMs: 2_000 },
+  startTimeoutMs: 30_000,
+  shutdownMs: 2_000,
+  mailboxCapacity: 256,
+  heartbeat: { everyMs: 2_000, misses: 5 },
+  redeliver: { names: [], deliveries: 1 },
+};

@@ -1,0 +1,199 @@
+import { cancellation } from "./cancellation.ts";
+import type { ChildSpec, Placement } from "./child-spec.ts";
+import { Failure, messageOf } from "./failure.ts";
+import { Incarnation } from "./incarnation.ts";
+import { type Letter, Mailbox } from "./mailbox.ts";
+import type { Vessel } from "./placements.ts";
+import type { Message, Send, SendOptions } from "./protocol.ts";
+import { decideRestart } from "./restart-policy.ts";
+
+export type ChildState = "sleeping" | "starting" | "running" | "restarting" | "stopping" | "stopped" | "failed";
+
+export type ChildStatus = {
+  id: string;
+  placement: Placement["in"];
+  /** Null while nothing of it runs. A thread shares the supervisor's. */
+  pid: number | null;
+  state: ChildState;
+  restarts: number;
+  mailbox: number;
+  lastError?: string;
+};
+
+export type Parent = { launch: (placement: Placement) => Vessel; route: Send; log: (line: string) => void };
+
+/** One supervised actor across all its incarnations: its mailbox, its state and its restarts. */
+export class Child {
+  readonly spec: ChildSpec;
+  readonly #parent: Parent;
+  readonly #mailbox: Mailbox;
+  #state: ChildState = "sleeping";
+  #incarnation: Incarnation | undefined;
+  #tasks: string[] = [];
+  /** The message that a handler is working on. The next one waits for it. */
+  #inHand: Letter | undefined;
+  #restarts = 0;
+  #restartHistory: number[] = [];
+  #restartTimer: NodeJS.Timeout | undefined;
+  #lastError: string | undefined;
+  #afterStop: "sleeping" | "stopped" = "stopped";
+  #stopping: Promise<void> | undefined;
+  readonly #onSettled: (() => void)[] = [];
+
+  constructor(spec: ChildSpec, parent: Parent) {
+    this.spec = spec;
+    this.#parent = parent;
+    this.#mailbox = new Mailbox(spec.mailboxCapacity);
+    if (!spec.onDemand) this.#start();
+  }
+
+  get state(): ChildState {
+    return this.#state;
+  }
+
+  get status(): ChildStatus {
+    return {
+      id: this.spec.id,
+      placement: this.spec.placement.in,
+      pid: this.#incarnation?.vessel.pid ?? null,
+      state: this.#state,
+      restarts: this.#restarts,
+      mailbox: this.#mailbox.depth,
+      ...(this.#lastError !== undefined && { lastError: this.#lastError }),
+    };
+  }
+
+  send(message: Message, options: SendOptions): Promise<unknown> {
+    const reply = this.#mailbox.post(message, options);
+    this.#pump();
+    return reply;
+  }
+
+  /** Ends the actor as a crash would, or starts one that is not running. Resolves when supervision has settled. */
+  crash(cause: string): Promise<void> {
+    this.revive();
+    if (this.#state === "sleeping") this.#exited(cause);
+    else this.#incarnation?.kill(cause);
+    if (this.#isSettled()) return Promise.resolve();
+    return new Promise((resolve) => this.#onSettled.push(resolve));
+  }
+
+  /** Gives a failed actor a new budget. It starts with its next message. */
+  revive(): void {
+    if (this.#state !== "failed") return;
+    this.#restartHistory = [];
+    this.#enter("sleeping");
+  }
+
+  /** Stops the actor in good order until its next message. */
+  sleep(): Promise<void> {
+    return this.#state === "running" ? this.#stop("sleeping") : Promise.resolve();
+  }
+
+  stop(): Promise<void> {
+    return this.#stop("stopped");
+  }
+
+  #stop(then: "sleeping" | "stopped"): Promise<void> {
+    clearTimeout(this.#restartTimer);
+    this.#afterStop = then;
+    if (!this.#incarnation) this.#enter(then);
+    else if (this.#state !== "stopping") {
+      this.#enter("stopping");
+      this.#stopping = this.#incarnation.stop();
+    }
+    return this.#stopping ?? Promise.resolve();
+  }
+
+  #start(): void {
+    this.#enter("starting");
+    try {
+      this.#incarnation = new Incarnation(this.spec, this.#parent.launch(this.spec.placement), {
+        route: this.#parent.route,
+        onExit: (error) => this.#exited(error),
+        onReady: (tasks) => {
+          this.#tasks = tasks;
+          if (this.#state === "starting") this.#enter("running");
+        },
+      });
+    } catch (error) {
+      this.#exited(messageOf(error));
+    }
+  }
+
+  #exited(error: string | undefined): void {
+    this.#incarnation = undefined;
+    if (error !== undefined) {
+      this.#lastError = error.split("\n")[0];
+      this.#parent.log(`${this.spec.id} crashed: ${error}`);
+    }
+    if (this.#state === "stopping") {
+      this.#enter(this.#afterStop);
+      return;
+    }
+    const exit = { crashed: error !== undefined, now: performance.now() };
+    const decision = decideRestart(this.spec, exit, this.#restartHistory);
+    if (decision.next === "restarting") {
+      this.#restarts++;
+      this.#restartHistory = decision.history;
+      this.#restartTimer = setTimeout(() => this.#start(), decision.delayMs);
+    }
+    this.#enter(decision.next);
+  }
+
+  #isSettled(): boolean {
+    return this.#state !== "starting" && this.#state !== "restarting" && this.#state !== "stopping";
+  }
+
+  #enter(state: ChildState): void {
+    this.#state = state;
+    if (this.#isSettled()) for (const resolve of this.#onSettled.splice(0)) resolve();
+    this.#pump();
+  }
+
+  /** Does with the waiting messages whatever the state calls for. */
+  #pump(): void {
+    if (this.#mailbox.depth === 0) return;
+    const { id } = this.spec;
+    if (this.#state === "sleeping") this.#start();
+    if (this.#state === "stopped") this.#mailbox.failAll(new Failure("actor_stopped", `${id} has stopped.`));
+    if (this.#state === "failed") {
+      this.#mailbox.failAll(new Failure("actor_failed", `${id} has failed. Its last error: ${this.#lastError}`));
+    }
+    while (this.#state === "running" && this.#incarnation && !this.#inHand) {
+      const letter = this.#mailbox.take();
+      if (!letter) break;
+      void this.#deliver(letter, this.#incarnation);
+    }
+  }
+
+  async #deliver(letter: Letter, { link }: Incarnation): Promise<void> {
+    const isTask = this.#tasks.includes(letter.message.name);
+    letter.deliveries++;
+    if (!isTask) this.#inHand = letter;
+    try {
+      letter.resolve(await link.request(letter.message, letter.options));
+      if (isTask) this.#restartHistory = [];
+    } catch (error) {
+      // By identity: a living actor may pass on the death of one that it called.
+      if (link.closed && error === link.closed) this.#recover(letter, link.closed);
+      else letter.reject(error);
+    }
+    if (this.#inHand === letter) this.#inHand = undefined;
+    this.#pump();
+  }
+
+  /** Decides the fate of a message that the actor held when it died. */
+  #recover(letter: Letter, death: Failure): void {
+    const { id, redeliver } = this.spec;
+    const { name } = letter.message;
+    if (!redeliver.names.includes(name)) letter.reject(death);
+    else if (letter.options.signal?.aborted) letter.reject(cancellation(letter.options.signal));
+    else if (letter.deliveries < redeliver.deliveries) this.#mailbox.putBack(letter);
+    else {
+      const report = `${id} crashed ${letter.deliveries} times on the same ${name}, which was set aside: ${this.#lastError}`;
+      this.#parent.log(report);
+      letter.reject(new Failure("set_aside", report));
+    }
+  }
+}

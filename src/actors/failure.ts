@@ -1,0 +1,39 @@
+/** A failure as it crosses a thread or a process. */
+export type FailureData = { code: string; message: string };
+
+/**
+ * An expected failure. `code` is for programs; the message says what happened and what to do next.
+ * A handler that throws one answers its caller with it. Anything else is a bug, and crashes the actor.
+ */
+export class Failure extends Error {
+  readonly code: string;
+
+  constructor(code: string, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function isFailure(error: unknown, ...codes: string[]): error is Failure {
+  return error instanceof Failure && codes.includes(error.code);
+}
+
+export function messageOf(error: unknown): string {
+  return String((error as Error | undefined)?.message ?? error);
+}
+
+/** The `ENOENT` or the like of a failed system call; undefined for any other error. */
+export function errnoOf(error: unknown): string | undefined {
+  const { syscall, code } = (error ?? {}) as NodeJS.ErrnoException;
+  return syscall ? code : undefined;
+}
+
+/** The result of a file operation, or undefined where there is no such file. */
+export function unlessMissing<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,58 @@
+/** The actor's side of the runtime, the same in every placement. */
+import { Failure } from "./failure.ts";
+import type { Port } from "./frames.ts";
+import { Link } from "./link.ts";
+import { type AnyActor, actorRef, type Behaviour, type Protocol } from "./protocol.ts";
+
+export type Hosted = {
+  /** Reports an error that no handler caught. */
+  crash: (error: unknown) => void;
+  /** Cancels the actor's work without a word to the supervisor. */
+  abandon: () => void;
+};
+
+/** Runs `actor` when the supervisor at the other end of `port` says so. `onStopped` follows a normal exit. */
+export function hostActor(actor: AnyActor, port: Port, onStopped?: () => void): Hosted {
+  let behaviour: Behaviour<Protocol> | undefined;
+  let lastHandler: Promise<unknown> = Promise.resolve();
+
+  const crash = (error: unknown): void => port.send({ type: "exit", error: String((error as Error)?.stack ?? error) });
+
+  const link = new Link({
+    send: port.send,
+    onBug: crash,
+    serve({ to, name, body }, context) {
+      const handler = behaviour?.handlers[name];
+      if (!handler) throw new Failure("unknown_message", `${to} has no handler for "${name}".`);
+      if (behaviour?.tasks?.includes(name)) return handler(body, context);
+      // The mailbox moves on when a caller gives up, so the wait for its handler to end is kept here.
+      const result = lastHandler.then(() => handler(body, context));
+      lastHandler = result.catch(() => {});
+      return result;
+    },
+  });
+
+  async function start(args: unknown): Promise<void> {
+    behaviour = await actor(args, {
+      ref: (id) => actorRef(id, (message, options) => link.request(message, options)),
+      exit: () => void stop().catch(crash),
+    });
+    port.send({ type: "ready", tasks: behaviour.tasks ?? [] });
+  }
+
+  async function stop(): Promise<void> {
+    await link.cancelServed();
+    await behaviour?.stop?.();
+    port.send({ type: "exit" });
+    onStopped?.();
+  }
+
+  port.listen((frame) => {
+    if (frame.type === "start") start(frame.args).catch(crash);
+    else if (frame.type === "stop") stop().catch(crash);
+    else if (frame.type === "probe") port.send({ type: "alive" });
+    else if ("id" in frame) link.receive(frame);
+  });
+
+  return { crash, abandon: () => link.close(new Failure("cancelled", "The actor was ended.")) };
+}

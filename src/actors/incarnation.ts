@@ -1,0 +1,96 @@
+import { atMost } from "./cancellation.ts";
+import type { ChildSpec } from "./child-spec.ts";
+import { Failure } from "./failure.ts";
+import type { Frame } from "./frames.ts";
+import { Link } from "./link.ts";
+import type { Vessel } from "./placements.ts";
+import type { Send } from "./protocol.ts";
+
+export type IncarnationEvents = {
+  /** Carries this actor's calls to others. */
+  route: Send;
+  onReady: (tasks: string[]) => void;
+  /** Called once. `error` is absent after a normal exit. */
+  onExit: (error: string | undefined) => void;
+};
+
+/** One life of an actor, as the supervisor sees it: from its start to its exit, however that comes. */
+export class Incarnation {
+  readonly link: Link;
+  readonly vessel: Vessel;
+  readonly #spec: ChildSpec;
+  readonly #events: IncarnationEvents;
+  /** The start deadline, then the heartbeat. */
+  #timer: NodeJS.Timeout;
+  #unansweredProbes = 0;
+  #over = false;
+
+  constructor(spec: ChildSpec, vessel: Vessel, events: IncarnationEvents) {
+    this.#spec = spec;
+    this.vessel = vessel;
+    this.#events = events;
+    this.link = new Link({
+      send: vessel.send,
+      serve: (message, { signal, emit }) => events.route(message, { signal, onItem: emit }),
+      onBug: (error) => this.kill(String(error)),
+    });
+    this.#timer = setTimeout(() => this.kill(`it did not start within ${spec.startTimeoutMs} ms`), spec.startTimeoutMs);
+    vessel.listen((frame) => this.#receive(frame));
+    void vessel.ended.then((cause) => this.kill(cause));
+    vessel.send({ type: "start", args: spec.args?.() });
+  }
+
+  /** Ends it now, as a crash would. */
+  kill(cause: string): void {
+    if (this.#over) return;
+    this.vessel.kill();
+    this.#exit(cause);
+  }
+
+  /** Asks it to end, and kills it if it has not by its deadline. Resolves when nothing of it runs. */
+  async stop(): Promise<void> {
+    this.vessel.send({ type: "stop" });
+    await this.#reap();
+  }
+
+  async #reap(): Promise<void> {
+    const { shutdownMs } = this.#spec;
+    if (await atMost(shutdownMs, this.vessel.ended)) return;
+    this.vessel.kill();
+    this.#exit(`it did not stop within ${shutdownMs} ms`);
+    // A thread stuck in a system call cannot be ended, and must not hold up the supervisor.
+    await atMost(shutdownMs, this.vessel.ended);
+  }
+
+  #receive(frame: Frame): void {
+    if (this.#over) return;
+    this.#unansweredProbes = 0;
+    if ("id" in frame) this.link.receive(frame);
+    else if (frame.type === "ready") this.#ready(frame.tasks);
+    else if (frame.type === "exit" && frame.error !== undefined) this.kill(frame.error);
+    else if (frame.type === "exit") {
+      this.#exit(undefined);
+      // A thread or process leaves by itself, so that its exit handlers run.
+      if (this.#spec.placement.in === "inline") this.vessel.kill();
+      else void this.#reap();
+    }
+  }
+
+  #ready(tasks: string[]): void {
+    const { everyMs, misses } = this.#spec.heartbeat;
+    clearTimeout(this.#timer);
+    this.#timer = setInterval(() => {
+      if (this.#unansweredProbes++ < misses) this.vessel.send({ type: "probe" });
+      else this.kill(`it hung and missed ${misses} probes`);
+    }, everyMs).unref();
+    this.#events.onReady(tasks);
+  }
+
+  #exit(error: string | undefined): void {
+    if (this.#over) return;
+    this.#over = true;
+    clearTimeout(this.#timer);
+    this.link.close(new Failure("actor_died", `${this.#spec.id} ended: ${error?.split("\n")[0] ?? "it was stopped"}`));
+    this.#events.onExit(error);
+  }
+}

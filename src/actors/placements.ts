@@ -1,0 +1,89 @@
+/** The three places an actor can run, behind one interface. */
+import { fork } from "node:child_process";
+import type { Readable } from "node:stream";
+import { SHARE_ENV, Worker } from "node:worker_threads";
+import type { Placement } from "./child-spec.ts";
+import { messageOf } from "./failure.ts";
+import type { Frame, Port } from "./frames.ts";
+import { hostActor } from "./host.ts";
+import type { AnyActor } from "./protocol.ts";
+import { signalGroup, type Watchdog } from "./watchdog.ts";
+
+/** A running thread, process or closure, ready to be told to start its actor. */
+export type Vessel = Port & {
+  pid: number | undefined;
+  /** Resolves, with the cause, when it is gone. */
+  ended: Promise<string>;
+  kill: () => void;
+};
+
+export type Surroundings = { watchdog: Watchdog; log: (line: string) => void };
+
+export function launch(placement: Placement, surroundings: Surroundings): Vessel {
+  if (placement.in === "inline") return launchInline(placement.actor);
+  return (placement.in === "thread" ? launchThread : launchProcess)(placement.entry, surroundings);
+}
+
+function launchInline(actor: AnyActor): Vessel {
+  const receivers: Partial<Record<"actor" | "supervisor", (frame: Frame) => void>> = {};
+  const port = (own: keyof typeof receivers, other: keyof typeof receivers): Port => ({
+    // Never within the sender's own call, just as between threads.
+    send: (frame) => queueMicrotask(() => receivers[other]?.(frame)),
+    listen(receive): void {
+      receivers[own] = receive;
+    },
+  });
+  const { abandon } = hostActor(actor, port("actor", "supervisor"));
+  let kill = abandon;
+  const ended = new Promise<string>((resolve) => {
+    kill = () => {
+      receivers.actor = receivers.supervisor = undefined;
+      abandon();
+      resolve("it was killed");
+    };
+  });
+  return { ...port("supervisor", "actor"), pid: process.pid, ended, kill };
+}
+
+function launchThread(entry: string, { log }: Surroundings): Vessel {
+  const worker = new Worker(entry, { env: SHARE_ENV, execArgv: [], stdout: true, stderr: true });
+  logOutput(worker, log);
+  return {
+    pid: process.pid,
+    send: (frame) => worker.postMessage(frame),
+    listen: (receive) => worker.on("message", receive),
+    kill: () => void worker.terminate(),
+    ended: new Promise((resolve) => {
+      worker.on("error", (error) => resolve(messageOf(error)));
+      worker.on("exit", (code) => resolve(`its thread exited with code ${code}`));
+    }),
+  };
+}
+
+function launchProcess(entry: string, { log, watchdog }: Surroundings): Vessel {
+  // Not through execa: this runs before anything else has loaded, and start-up waits for it.
+  const child = fork(entry, { execArgv: [], detached: true, stdio: ["ignore", "pipe", "pipe", "ipc"] });
+  const { pid } = child;
+  logOutput(child, log);
+  const ended = new Promise<string>((resolve) => {
+    child.on("error", (error) => resolve(messageOf(error)));
+    child.on("exit", (code, signal) => resolve(`its process ended with ${signal ?? `code ${code}`}`));
+  });
+  if (pid !== undefined) {
+    void watchdog.watch(pid);
+    void ended.then(() => watchdog.end(pid));
+  }
+  return {
+    pid,
+    ended,
+    // The callback takes the error of a closed channel, which `ended` already reports.
+    send: (frame) => child.send?.(frame, () => {}),
+    listen: (receive) => child.on("message", receive),
+    kill: () => pid !== undefined && signalGroup(pid, "SIGKILL"),
+  };
+}
+
+/** What an actor prints must never reach stdout, which belongs to the protocol. */
+function logOutput(source: { stdout: Readable | null; stderr: Readable | null }, log: Surroundings["log"]): void {
+  for (const stream of [source.stdout, source.stderr]) stream?.on("data", (data) => log(String(data).trimEnd()));
+}

@@ -1,0 +1,23 @@
+export type RestartPolicy = {
+  /** `permanent` always comes back, `transient` only after a crash, `temporary` never. */
+  restart: "permanent" | "transient" | "temporary";
+  /** For this child alone: one that spends it fails, and its siblings go on. */
+  budget: { restarts: number; withinMs: number };
+  backoff: { firstMs: number; maxMs: number };
+};
+
+export type RestartDecision =
+  { next: "restarting"; delayMs: number; history: number[] } | { next: "stopped" } | { next: "failed" };
+
+/** What follows an exit at time `now`. `history` holds the times of the restarts since the last finished work. */
+export function decideRestart(
+  { restart, budget, backoff }: RestartPolicy,
+  exit: { crashed: boolean; now: number },
+  history: readonly number[],
+): RestartDecision {
+  if (restart !== "permanent" && !exit.crashed) return { next: "stopped" };
+  const recent = history.filter((time) => exit.now - time < budget.withinMs);
+  if (restart === "temporary" || recent.length >= budget.restarts) return { next: "failed" };
+  const delayMs = Math.min(backoff.firstMs * 2 ** recent.length, backoff.maxMs);
+  return { next: "restarting", delayMs, history: [...recent, exit.now] };
+}

@@ -1,0 +1,76 @@
+import { Child, type ChildStatus } from "./child.ts";
+import type { ChildSpec, Placement } from "./child-spec.ts";
+import { Failure } from "./failure.ts";
+import { launch, type Surroundings, type Vessel } from "./placements.ts";
+import { type ActorRef, actorRef, type Protocol, type Send } from "./protocol.ts";
+import { Watchdog } from "./watchdog.ts";
+
+/** Supervises its children one for one, and carries every message between them. */
+export class Supervisor {
+  readonly watchdog = new Watchdog();
+  readonly #surroundings: Surroundings;
+  readonly #children = new Map<string, Child>();
+  /** Threads or processes that have loaded their entry and wait for an actor, by entry. */
+  readonly #spares = new Map<string, Vessel>();
+  #shuttingDown = false;
+
+  constructor(log: (line: string) => void) {
+    this.#surroundings = { watchdog: this.watchdog, log };
+  }
+
+  add(spec: ChildSpec): Child {
+    if (this.#shuttingDown) throw new Failure("actor_stopped", "The supervisor is shutting down.");
+    if (this.#children.has(spec.id)) throw new Failure("actor_exists", `${spec.id} is already supervised.`);
+    const { log } = this.#surroundings;
+    const child = new Child(spec, { launch: (placement) => this.#launch(placement), route: this.#route, log });
+    this.#children.set(spec.id, child);
+    return child;
+  }
+
+  /** Stops an actor in good order and forgets it. */
+  async remove(id: string): Promise<void> {
+    const child = this.#children.get(id);
+    await child?.stop();
+    if (this.#children.get(id) === child) this.#children.delete(id);
+  }
+
+  child(id: string): Child {
+    const child = this.#children.get(id);
+    if (!child)
+      throw new Failure("not_found", `There is no actor "${id}". Known: ${[...this.#children.keys()].join(", ")}.`);
+    return child;
+  }
+
+  ref<P extends Protocol>(id: string): ActorRef<P> {
+    return actorRef(id, this.#route);
+  }
+
+  inspect(): ChildStatus[] {
+    return [...this.#children.values()].map((child) => child.status);
+  }
+
+  /** Has a spare ready, so that the next actor placed like this does not wait for its code to load. */
+  warm(placement: Placement): void {
+    if (placement.in === "inline" || this.#shuttingDown || this.#spares.has(placement.entry)) return;
+    const spare = launch(placement, this.#surroundings);
+    this.#spares.set(placement.entry, spare);
+    void spare.ended.then(() => this.#spares.get(placement.entry) === spare && this.#spares.delete(placement.entry));
+  }
+
+  /** Stops the children in the reverse of the order they were added, so each can still use those before it. */
+  async shutdown(): Promise<void> {
+    this.#shuttingDown = true;
+    for (const spare of this.#spares.values()) spare.kill();
+    for (const id of [...this.#children.keys()].reverse()) await this.remove(id);
+    this.watchdog.close();
+  }
+
+  readonly #route: Send = async (message, options) => this.child(message.to).send(message, options);
+
+  #launch(placement: Placement): Vessel {
+    if (placement.in === "inline") return launch(placement, this.#surroundings);
+    const spare = this.#spares.get(placement.entry);
+    this.#spares.delete(placement.entry);
+    return spare ?? launch(placement, this.#surroundings);
+  }
+}

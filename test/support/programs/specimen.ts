@@ -1,0 +1,4 @@
+import { runActor } from "../../../src/actors/entry.ts";
+import { specimen } from "../specimen.ts";
+
+runActor(specimen);
