@@ -1,0 +1,17 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+/** Editors pass paths as they were typed, with no shell to expand a leading `~`. */
+export function expandTilde(path: string): string {
+  return path === "~" || path.startsWith("~/") ? homedir() + path.slice(1) : path;
+}
+
+/** The folder of Snowflake's connection files. */
+export function snowflakeHome(): string {
+  return resolve(expandTilde(process.env.SNOWFLAKE_HOME || "~/.snowflake"));
+}
+
+/** The folder of cortex's settings, conversations and logs. Snowflake's own CLI may use it too. */
+export function cortexHome(): string {
+  return resolve(expandTilde(process.env.CORTEX_HOME || join(snowflakeHome(), "cortex")));
+}

@@ -1,0 +1,76 @@
+/** The conversations on disk, as a whole. */
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Failure, isFailure, unlessMissing } from "../actors/failure.ts";
+import { storing } from "./append-log.ts";
+import { CONVERSATIONS, isSessionId, SUFFIXES } from "./files.ts";
+import { readInfo, type SessionInfo } from "./session-info.ts";
+
+const PAGE_SIZE = 50;
+
+type Place = { sessionId: string; updatedMs: number };
+export type Page = { sessions: (Place & { info: SessionInfo })[]; nextCursor?: string };
+
+function fileNames(): string[] {
+  return storing(CONVERSATIONS, () => unlessMissing(() => readdirSync(CONVERSATIONS))) ?? [];
+}
+
+function newestFirst(a: Place, b: Place): number {
+  return b.updatedMs - a.updatedMs || (a.sessionId < b.sessionId ? -1 : a.sessionId > b.sessionId ? 1 : 0);
+}
+
+/** A session was last used when its transcript last grew; failing that, when it was described. */
+function places(): Place[] {
+  const ranked: string[] = [SUFFIXES.snapshot, SUFFIXES.info, SUFFIXES.transcript];
+  const best = new Map<string, number>();
+  for (const name of fileNames()) {
+    const sessionId = name.slice(0, name.indexOf("."));
+    const rank = ranked.indexOf(name.slice(sessionId.length));
+    if (rank > (best.get(sessionId) ?? -1) && isSessionId(sessionId)) best.set(sessionId, rank);
+  }
+  return [...best].flatMap(([sessionId, rank]) => {
+    const stats = statSync(`${CONVERSATIONS}/${sessionId}${ranked[rank]}`, { throwIfNoEntry: false });
+    return stats ? { sessionId, updatedMs: stats.mtimeMs } : [];
+  });
+}
+
+/** A cursor names the last session of its page, so sessions that come or go do not shift the next page. */
+function parseCursor(cursor: string): Place {
+  const [, time, sessionId] = /^([\d.]+):(.+)$/.exec(cursor) ?? [];
+  if (!time || !sessionId) throw new Failure("invalid", "That cursor is not one of ours. List again without a cursor.");
+  return { sessionId, updatedMs: Number(time) };
+}
+
+function readableInfo(sessionId: string): SessionInfo | undefined {
+  try {
+    return readInfo(sessionId);
+  } catch (error) {
+    // One bad session never breaks the list. Opening it says what is wrong.
+    if (isFailure(error, "storage")) return undefined;
+    throw error;
+  }
+}
+
+/** One page of sessions, newest first. Only as many descriptions are read as the page needs. */
+export function listSessions({ cwd, cursor }: { cwd?: string | null; cursor?: string | null }): Page {
+  const after = cursor ? parseCursor(cursor) : undefined;
+  const sessions: Page["sessions"] = [];
+  for (const place of places().sort(newestFirst)) {
+    if (after && newestFirst(place, after) <= 0) continue;
+    const info = readableInfo(place.sessionId);
+    if (!info || (cwd && resolve(info.cwd) !== resolve(cwd))) continue;
+    const last = sessions[PAGE_SIZE - 1];
+    if (last) return { sessions, nextCursor: `${last.updatedMs}:${last.sessionId}` };
+    sessions.push({ ...place, info });
+  }
+  return { sessions };
+}
+
+/** Removes every file of these sessions, whoever wrote it. */
+export function deleteSessions(...sessionIds: string[]): void {
+  for (const name of fileNames()) {
+    if (!sessionIds.some((id) => name.startsWith(`${id}.`))) continue;
+    const path = join(CONVERSATIONS, name);
+    storing(path, () => rmSync(path, { recursive: true, force: true }));
+  }
+}

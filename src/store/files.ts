@@ -1,0 +1,30 @@
+import { join } from "node:path";
+import { Failure } from "../actors/failure.ts";
+import { cortexHome } from "../settings/home.ts";
+import { headline } from "../text/display.ts";
+
+export const CONVERSATIONS = join(cortexHome(), "conversations");
+
+/** Only the first two end in `.json` or `.jsonl`, so that Snowflake's CLI takes none of the rest for its own. */
+export const SUFFIXES = {
+  history: ".history.jsonl",
+  snapshot: ".json",
+  intents: ".intents",
+  output: ".output",
+  info: ".info",
+  transcript: ".transcript",
+} as const;
+
+/** An id becomes part of a file name, so nothing else can be one. */
+export function isSessionId(id: string): boolean {
+  return /^[\w-]{1,128}$/.test(id);
+}
+
+export function unknownSession(id: string): Failure {
+  return new Failure("not_found", `There is no session "${headline(id, 140)}". List the sessions, or start a new one.`);
+}
+
+export function pathOf(sessionId: string, file: keyof typeof SUFFIXES): string {
+  if (!isSessionId(sessionId)) throw unknownSession(sessionId);
+  return join(CONVERSATIONS, sessionId + SUFFIXES[file]);
+}

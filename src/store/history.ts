@@ -1,0 +1,90 @@
+/** The two files that cortex shares with Snowflake's CLI: the log of messages, and the snapshot. */
+import { readFileSync } from "node:fs";
+import * as z from "zod";
+import { unlessMissing } from "../actors/failure.ts";
+import { parseJson } from "../text/json.ts";
+import { AppendLog, FORMAT_VERSION, readLog, storing } from "./append-log.ts";
+import { pathOf } from "./files.ts";
+import { type Message, message } from "./messages.ts";
+
+/** A message with all its keys, known to cortex or not. */
+const storedMessage = z.looseObject({ role: z.string(), id: z.string().optional() });
+type StoredMessage = z.infer<typeof storedMessage>;
+
+const snapshot = z.looseObject({
+  title: z.string().nullish(),
+  working_directory: z.string().nullish(),
+  connection_name: z.string().nullish(),
+  session_type: z.string().nullish(),
+  created_at: z.string().nullish(),
+  history: z.array(storedMessage).optional().catch(undefined),
+});
+export type Snapshot = z.infer<typeof snapshot>;
+
+/** Undefined if it is missing or damaged: the log has all that matters. */
+export function readSnapshot(sessionId: string): Snapshot | undefined {
+  const path = pathOf(sessionId, "snapshot");
+  const text = storing(path, () => unlessMissing(() => readFileSync(path, "utf8")));
+  return text ? snapshot.safeParse(parseJson(text.trim())).data : undefined;
+}
+
+/** A message that grew was appended again under its id. The last copy counts, in the place of the first. */
+function readStored(sessionId: string): { stored: StoredMessage[]; logged: boolean } {
+  const records = readLog(pathOf(sessionId, "history"), storedMessage)?.records ?? [];
+  if (records.length === 0) return { stored: readSnapshot(sessionId)?.history ?? [], logged: false };
+  return { stored: [...new Map(records.map((record) => [record.id ?? record, record])).values()], logged: true };
+}
+
+function understand(stored: StoredMessage[]): Message[] {
+  return stored.flatMap((record) => message.safeParse(record).data ?? []);
+}
+
+function historyLog(sessionId: string): AppendLog<StoredMessage> {
+  return new AppendLog(pathOf(sessionId, "history"), { versioned: false });
+}
+
+export function readHistory(sessionId: string): Message[] {
+  return understand(readStored(sessionId).stored);
+}
+
+/** For the session's one writer. */
+export function openHistory(sessionId: string): { messages: Message[]; log: AppendLog<StoredMessage> } {
+  const { stored, logged } = readStored(sessionId);
+  const log = historyLog(sessionId);
+  // The log wins over the snapshot, so one that starts now must start with what the snapshot alone holds.
+  if (!logged && stored.length > 0) log.appendAll(stored);
+  return { messages: understand(stored), log };
+}
+
+export function copyHistory(fromSessionId: string, toSessionId: string): void {
+  const log = historyLog(toSessionId);
+  log.appendAll(readStored(fromSessionId).stored);
+  log.close();
+}
+
+export type SnapshotFacts = { title?: string; cwd: string; additionalDirectories: string[]; forkedFrom?: string };
+
+/** Replaces the snapshot in one step. One that Snowflake's CLI wrote keeps its layout and its other keys. */
+export async function writeSnapshot(sessionId: string, facts: SnapshotFacts): Promise<void> {
+  const previous = readSnapshot(sessionId);
+  const { stored } = readStored(sessionId);
+  const now = new Date().toISOString();
+  const next = {
+    ...(previous ?? {
+      cortex_format: FORMAT_VERSION,
+      session_type: "main",
+      created_at: now,
+      forked_from: facts.forkedFrom,
+    }),
+    session_id: sessionId,
+    title: facts.title ?? previous?.title ?? `Chat for session: ${sessionId}`,
+    working_directory: facts.cwd,
+    secondary_working_directories: facts.additionalDirectories,
+    last_updated: now,
+    history_length: stored.length,
+    ...((!previous || previous.history) && { history: stored }),
+  };
+  const { default: writeFileAtomic } = await import("write-file-atomic");
+  const path = pathOf(sessionId, "snapshot");
+  storing(path, () => writeFileAtomic.sync(path, JSON.stringify(next), { mode: 0o600 }));
+}

@@ -1,0 +1,89 @@
+/** The model's messages, in the shape that Snowflake's CLI stores them: each payload nests under its type's name. */
+import * as z from "zod";
+
+/** A list that drops the items it does not know, so that one block of a newer kind does not cost its message. */
+function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.array(z.unknown()).transform((values) => values.flatMap((value) => item.safeParse(value).data ?? []));
+}
+
+const text = z.object({
+  type: z.literal("text"),
+  text: z.string(),
+  is_user_prompt: z.boolean().nullish(),
+  /** Injected for the model, and never shown as the user's words. */
+  internalOnly: z.boolean().nullish(),
+  displayText: z.string().nullish(),
+});
+
+const image = z.object({ type: z.literal("image"), image: z.object({ media_type: z.string(), data: z.string() }) });
+
+const thinking = z.object({
+  type: z.literal("thinking"),
+  thinking: z.object({ text: z.string(), signature: z.string().nullish(), redacted: z.string().optional() }),
+});
+
+const toolUse = z.object({
+  type: z.literal("tool_use"),
+  tool_use: z.object({
+    tool_use_id: z.string(),
+    type: z.string().nullish(),
+    name: z.string(),
+    input: z.record(z.string(), z.unknown()).catch({}),
+    client_side_execute: z.boolean().nullish(),
+    /** The start of arguments that were not a JSON object. `input` is then empty. */
+    malformed: z.string().optional(),
+    /** Fields that the provider wants back with this call, such as a thought signature. */
+    echo: z.record(z.string(), z.unknown()).optional(),
+  }),
+});
+
+export const toolResult = z.object({
+  type: z.literal("tool_result"),
+  tool_result: z.object({
+    name: z.string().catch(""),
+    tool_use_id: z.string(),
+    content: listOf(z.discriminatedUnion("type", [text, image])),
+    status: z.enum(["success", "error"]).catch("success"),
+    metrics: z.object({ duration_ms: z.number() }).nullish().catch(null),
+  }),
+});
+
+export const message = z.object({
+  role: z.enum(["user", "assistant"]),
+  id: z.string().optional(),
+  content: z.preprocess(
+    (content) => (typeof content === "string" ? [{ type: "text", text: content }] : content),
+    listOf(z.discriminatedUnion("type", [text, image, thinking, toolUse, toolResult])),
+  ),
+  model: z.string().nullish(),
+  /** Where the conversation went, which is where it stays until the user says otherwise. */
+  provider: z.string().optional(),
+  /** Why an answer ended. `cut` is one that broke off, and may be continued. */
+  stop: z.enum(["end_turn", "max_tokens", "refusal", "cut"]).optional().catch(undefined),
+  /** Fields that the provider wants back with this message. */
+  echo: z.record(z.string(), z.unknown()).optional(),
+});
+
+export type Message = z.infer<typeof message>;
+export type Block = Message["content"][number];
+export type TextBlock = z.infer<typeof text>;
+export type ImageBlock = z.infer<typeof image>;
+export type ToolUse = z.infer<typeof toolUse>["tool_use"];
+export type ToolResult = z.infer<typeof toolResult>;
+
+export function textBlock(text: string): TextBlock {
+  return { type: "text", text };
+}
+
+/** A note from cortex to the model. */
+export function reminder(note: string): TextBlock {
+  return { type: "text", text: `<system-reminder>${note}</system-reminder>`, internalOnly: true };
+}
+
+export function toolUses({ content }: Message): ToolUse[] {
+  return content.flatMap((block) => (block.type === "tool_use" ? block.tool_use : []));
+}
+
+export function textOf(blocks: readonly Block[], separator = "\n\n"): string {
+  return blocks.flatMap((block) => (block.type === "text" ? block.text : [])).join(separator);
+}

@@ -1,0 +1,38 @@
+/** What is known about a session without reading its conversation. */
+import * as z from "zod";
+import { AppendLog, readLog } from "./append-log.ts";
+import { pathOf } from "./files.ts";
+import { readSnapshot } from "./history.ts";
+
+const sessionInfo = z.object({
+  /** The id under which the agent now knows the session. The editor's id never changes; this one may. */
+  agentSessionId: z.string(),
+  cwd: z.string(),
+  additionalDirectories: z.array(z.string()).optional(),
+  title: z.string().optional(),
+  /** The user chose the title, so no generated one replaces it. */
+  titleIsUsers: z.boolean().optional(),
+  /** The values of the agent's config options, by id. */
+  config: z.record(z.string(), z.string()).optional(),
+  systemPrompt: z.unknown().optional(),
+  forkedFrom: z.string().optional(),
+});
+
+export type SessionInfo = z.infer<typeof sessionInfo>;
+
+/** Undefined for an unknown session. One that only Snowflake's CLI has opened is described from its snapshot. */
+export function readInfo(sessionId: string): SessionInfo | undefined {
+  const own = readLog(pathOf(sessionId, "info"), sessionInfo)?.records.at(-1);
+  if (own) return own;
+  const snapshot = readSnapshot(sessionId);
+  if (!snapshot?.working_directory || snapshot.session_type === "subagent") return undefined;
+  const title = snapshot.title && !snapshot.title.startsWith("Chat for session:") ? snapshot.title : undefined;
+  return { agentSessionId: sessionId, cwd: snapshot.working_directory, title };
+}
+
+/** Appends the whole record, so a write that is cut short leaves the one before it in force. */
+export function writeInfo(sessionId: string, info: SessionInfo): void {
+  const log = new AppendLog<SessionInfo>(pathOf(sessionId, "info"));
+  log.append(info);
+  log.close();
+}

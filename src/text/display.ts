@@ -1,0 +1,34 @@
+/** Text from users, models and programs, made fit to show. */
+
+/** At most `max` characters, with an ellipsis where some were dropped. */
+export function clip(text: string, max: number): string {
+  return text.length <= max ? text : `${text.slice(0, max - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** One short line, for a title. */
+export function headline(text: string, max: number): string {
+  return clip(
+    printable(
+      text
+        .trim()
+        .slice(0, max * 8)
+        .replace(/\s+/g, " "),
+    ),
+    max,
+  );
+}
+
+/** Spells out the characters that could drive a terminal or reorder what is read. Keeps tabs and line ends. */
+export function printable(text: string): string {
+  return text.replace(
+    /(?![\t\n]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** A Markdown code block that nothing in `text` can close. */
+export function fenced(text: string): string {
+  const longestRun = (text.match(/`{3,}/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `${fence}\n${text.replace(/\n$/, "")}\n${fence}`;
+}
