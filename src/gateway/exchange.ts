@@ -1,0 +1,103 @@
+/** One try at one request: send it, and read its event stream into a draft. */
+import type { IncomingMessage } from "node:http";
+import { createParser } from "eventsource-parser";
+import { cancellation, Scope } from "../actors/cancellation.ts";
+import { Failure, messageOf } from "../actors/failure.ts";
+import type { Dialect } from "./dialect.ts";
+import { Draft } from "./draft.ts";
+import { addressOf, Fault, providerFault } from "./faults.ts";
+import { send } from "./http.ts";
+import type { ModelEvent } from "./protocol.ts";
+import type { Source } from "./sources.ts";
+
+/** A model may read a long prompt, or be loaded, before its first token. */
+const FIRST_TOKEN_ALLOWANCE = 3;
+/** On the wire, where a token takes some 200 characters. */
+const MAX_ANSWER_LENGTH = 256 * 1024 * 1024;
+const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
+/** How long a connection may stay open after the answer's last event. */
+const LINGER_MS = 2_000;
+
+export type Exchange = {
+  source: Source;
+  dialect: Dialect;
+  body: Buffer;
+  idleTimeoutMs: number;
+  signal: AbortSignal;
+  emit: (events: ModelEvent[]) => Promise<void>;
+};
+
+/** Resolves with a whole answer, or throws a `Fault`. */
+export async function exchange(request: Exchange): Promise<Draft> {
+  const { source, dialect, body, idleTimeoutMs } = request;
+  const scope = new Scope(request.signal);
+  const expectEventIn = (ms: number): void =>
+    void scope.expireIn(ms, () => {
+      const advice = "If the model is just slow, raise model.idleTimeoutMs in settings.json.";
+      return new Fault("broken", `${addressOf(source)} sent nothing for ${ms / 1000} s. ${advice}`);
+    });
+  try {
+    expectEventIn(idleTimeoutMs * FIRST_TOKEN_ALLOWANCE);
+    const headers = { accept: "text/event-stream", ...dialect.headers(source.key) };
+    const response = await send(source, { path: dialect.paths.complete, headers, body, signal: scope.signal });
+    const draft = await read(response, request, async (draft) => {
+      // Time spent waiting for a slow editor is not the model's silence.
+      scope.liftDeadline();
+      const events = draft.takeEvents();
+      if (events.length > 0) await request.emit(events);
+      expectEventIn(idleTimeoutMs * (draft.parts.length > 0 ? 1 : FIRST_TOKEN_ALLOWANCE));
+    });
+    // Reading on to the end lets the next request use this connection.
+    if (!response.complete) response.setTimeout(LINGER_MS, () => response.destroy());
+    response.on("error", () => {}).resume();
+    scope.release();
+    return draft;
+  } catch (error) {
+    const reason = scope.signal.aborted ? cancellation(scope.signal) : error;
+    scope.cancel();
+    if (reason instanceof Failure) throw reason;
+    throw new Fault("broken", `The connection to ${addressOf(source)} broke (${messageOf(error)}).`);
+  }
+}
+
+async function read(
+  response: IncomingMessage,
+  { source, dialect }: Exchange,
+  onProgress: (draft: Draft) => Promise<void>,
+): Promise<Draft> {
+  const draft = new Draft();
+  const readEvent = dialect.reader(draft);
+  const tooLong = (): Fault => new Fault("rejected", `${addressOf(source)} sent an answer too long to be real.`);
+  let fault: Fault | undefined;
+  let [events, progress, length, start] = [0, 0, 0, ""];
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_LENGTH,
+    onError(error) {
+      if (error.type === "max-buffer-size-exceeded") fault ??= tooLong();
+    },
+    onEvent({ event, data }) {
+      if (fault || draft.closed || !data) return;
+      events++;
+      const kind = event === "error" ? "error" : event === "ping" ? "keep-alive" : readEvent(data);
+      if (kind === "error") fault = providerFault(source, data);
+      if (kind === "progress") progress++;
+    },
+  });
+
+  for await (const text of response.iterator({ destroyOnReturn: false })) {
+    const before = progress;
+    start ||= text;
+    length += text.length;
+    parser.feed(text);
+    if (progress > before) await onProgress(draft);
+    if (length > MAX_ANSWER_LENGTH) throw tooLong();
+    if (fault) throw fault;
+    if (draft.closed) return draft;
+  }
+  if (draft.stop) return draft;
+  if (events > 0 || response.headers["content-type"]?.includes("event-stream")) {
+    throw new Fault("broken", `${addressOf(source)} ended its answer early.`);
+  }
+  const { message } = providerFault(source, start, response.statusCode);
+  throw new Fault("rejected", `${message} That is not an event stream. Check ${source.variables.url}.`);
+}

@@ -1,0 +1,96 @@
+/** Requests to a provider. On `node:http`, which loads and streams several times faster than `fetch`. */
+import http, { type Agent, type IncomingMessage } from "node:http";
+import { getProxyForUrl } from "proxy-from-env";
+import { cancellation, onAbort } from "../actors/cancellation.ts";
+import { messageOf } from "../actors/failure.ts";
+import { addressOf, Fault, providerFault } from "./faults.ts";
+import { retryAfterMs } from "./retry-policy.ts";
+import type { Source } from "./sources.ts";
+
+declare const CORTEX_VERSION: string;
+
+const MAX_ERROR_LENGTH = 64 * 1024;
+
+const agents = new Map<string, Agent>();
+
+/** Only HTTPS goes through a proxy: plain HTTP is how local servers are reached. */
+async function agentFor(url: URL): Promise<Agent> {
+  const options = { keepAlive: true };
+  const create = async (): Promise<Agent> => {
+    if (url.protocol === "http:") return new http.Agent(options);
+    const proxy = getProxyForUrl(url.href);
+    if (!proxy) return new (await import("node:https")).Agent(options);
+    // A proxy given as host:port speaks plain HTTP, as it does for curl.
+    const spelledOut = Object.values(process.env).includes(proxy);
+    const { HttpsProxyAgent } = await import("https-proxy-agent");
+    return new HttpsProxyAgent(spelledOut ? proxy : proxy.replace(/^https:/, "http:"), options);
+  };
+  const agent = agents.get(url.origin) ?? (await create());
+  agents.set(url.origin, agent);
+  return agent;
+}
+
+export type HttpRequest = { path: string; headers: Record<string, string>; body?: Buffer; signal: AbortSignal };
+
+/** Resolves with a successful response, as text. Aborting `signal` ends the response too. Redirects are not followed. */
+export async function send(source: Source, request: HttpRequest): Promise<IncomingMessage> {
+  const response = await open(source, request).catch((error: NodeJS.ErrnoException) => {
+    if (request.signal.aborted) throw cancellation(request.signal);
+    if (error instanceof Fault) throw error;
+    // A kept connection that the server has just closed fails like this, and a new one will work.
+    const kind = error.code === "ECONNRESET" || error.code === "EPIPE" ? "broken" : "unreachable";
+    const cause = messageOf(error) || error.code;
+    throw new Fault(
+      kind,
+      `Cannot reach ${addressOf(source)} (${cause}). Check the server and ${source.variables.url}.`,
+    );
+  });
+  const status = response.statusCode ?? 0;
+  if (status < 300) return response;
+  const body = await readBody(response, MAX_ERROR_LENGTH).catch(() => "");
+  throw providerFault(
+    source,
+    body || (response.statusMessage ?? ""),
+    status,
+    retryAfterMs(response.headers, Date.now()),
+  );
+}
+
+async function open(source: Source, { path, headers, body, signal }: HttpRequest): Promise<IncomingMessage> {
+  if (!/^https?:\/\//i.test(source.baseUrl) || !URL.canParse(source.baseUrl)) {
+    throw new Fault("rejected", `${source.variables.url} is not an address. It must start with http:// or https://.`);
+  }
+  if (/[^\x21-\x7e]/.test(source.key ?? "")) {
+    throw new Fault("auth", `${source.variables.key} holds a character that no key has. Copy the key again.`);
+  }
+  const url = new URL(source.baseUrl + path);
+  const agent = await agentFor(url);
+  const { request } = url.protocol === "https:" ? await import("node:https") : http;
+  return new Promise((resolve, reject) => {
+    const outgoing = request(url, {
+      agent,
+      method: body ? "POST" : "GET",
+      headers: {
+        "user-agent": `cortex/${CORTEX_VERSION}`,
+        ...(body && { "content-type": "application/json", "content-length": body.length }),
+        ...headers,
+      },
+    });
+    const unlisten = onAbort(signal, () => {
+      reject(cancellation(signal));
+      outgoing.destroy();
+    });
+    outgoing.on("response", (response) => resolve(response.setEncoding("utf8")));
+    outgoing.on("error", reject).on("close", unlisten).end(body);
+  });
+}
+
+/** The body, or as much of it as first passes `maxLength`. */
+export async function readBody(response: IncomingMessage, maxLength: number): Promise<string> {
+  let body = "";
+  for await (const text of response) {
+    body += text;
+    if (body.length > maxLength) break;
+  }
+  return body;
+}

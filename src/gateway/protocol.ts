@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { type ChildSpec, DEFAULT_POLICY } from "../actors/child-spec.ts";
+import type { Call, Stream } from "../actors/protocol.ts";
+import type { Message } from "../store/messages.ts";
+
+export const GATEWAY = "gateway";
+
+export type ToolOffer = { name: string; description: string; inputSchema: Record<string, unknown> };
+
+/** All of a request that comes before its messages. While it stays the same, providers can cache it. */
+export type Prefix = { model: string; system: string; tools: ToolOffer[] };
+
+/**
+ * The gateway remembers each conversation, so a request carries only the messages added since the last one.
+ * With `prefix` it starts the conversation anew. Without, it fails with `conversation_unknown` unless the
+ * gateway holds exactly `known` messages of it.
+ */
+export type ModelRequest = { conversation: string; prefix?: Prefix; known: number; messages: Message[] };
+
+/** `notice` is news about the request itself, such as a wait before another try. */
+export type ModelEvent = { type: "text" | "thought" | "notice"; text: string };
+
+export type Completion = { message: Message; tokens: { used: number; window: number } };
+
+export type GatewayProtocol = {
+  /** Fails with `interrupted` if the answer broke off after some of it was sent. */
+  complete: Stream<ModelRequest, ModelEvent[], Completion>;
+  /** The models of every source that answers, each named `provider/model`. */
+  listModels: Call<undefined, string[]>;
+};
+
+export const gatewayChild: ChildSpec = {
+  ...DEFAULT_POLICY,
+  id: GATEWAY,
+  placement: { in: "process", entry: join(import.meta.dirname, "gateway.cjs") },
+  redeliver: { names: ["listModels"], deliveries: 2 },
+};

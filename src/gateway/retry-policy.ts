@@ -1,0 +1,27 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { Fault, FaultKind } from "./faults.ts";
+
+/** A longer wait than this is reported, not sat out. */
+const MAX_WAIT_MS = 5 * 60_000;
+
+const RETRIES: Partial<Record<FaultKind, { times: number; firstMs: number }>> = {
+  busy: { times: 5, firstMs: 500 },
+  broken: { times: 3, firstMs: 100 },
+  unreachable: { times: 2, firstMs: 250 },
+};
+
+/** How long to wait before try number `retries + 2`, or undefined to give up. `random` is in [0, 1). */
+export function retryDelayMs(fault: Fault, retries: number, random: number): number | undefined {
+  const policy = RETRIES[fault.kind];
+  if (!policy || retries >= policy.times) return undefined;
+  const delayMs = fault.retryAfterMs ?? policy.firstMs * 2 ** retries * (0.75 + random / 2);
+  return delayMs <= MAX_WAIT_MS ? Math.ceil(delayMs) : undefined;
+}
+
+/** Reads `retry-after-ms`, or `Retry-After` as seconds or as a date. */
+export function retryAfterMs(headers: IncomingHttpHeaders, now: number): number | undefined {
+  const after = headers["retry-after"] || undefined;
+  const candidates = [Number(headers["retry-after-ms"]), Number(after) * 1000, Date.parse(after ?? "") - now];
+  const ms = candidates.find(Number.isFinite);
+  return ms === undefined ? undefined : Math.max(ms, 0);
+}
