@@ -1,0 +1,97 @@
+/** Breaks a tool call into the separate things that it needs leave for. */
+import { existsSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import { expandTilde } from "../settings/home.ts";
+import { type Target, target } from "./paths.ts";
+import { parseShell } from "./shell.ts";
+
+/** What a tool call will do. */
+export type Access =
+  /** Nothing outside the session. */
+  | { type: "none" }
+  | { type: "read" | "write"; target: Target }
+  | { type: "command"; command: string }
+  /** Whatever someone else's tool does. */
+  | { type: "call" }
+  | { type: "leave_plan" };
+
+export type Need =
+  | { type: "tool"; free: boolean }
+  /** `inspects` changes nothing, although it is not harmless enough to be free. */
+  | { type: "command"; words: string[]; free: boolean; inspects: boolean }
+  | { type: "unclear" }
+  /** `via` is `argument` where the path is only a word of a command, which may or may not use it so. */
+  | { type: "path"; access: "read" | "write"; target: Target; via: "tool" | "redirect" | "argument" };
+
+const PRINTS_ONLY = new Set(["echo", "pwd", "true", "false"]);
+const READS_ONLY = new Set(["ls", "cat", "head", "tail", "wc", "cd"]);
+const GIT_INSPECTS = new Set(["status", "diff", "log", "show", "blame"]);
+
+const MAX_PATH_LENGTH = 4096;
+const MAX_FOLDERS = 16;
+
+export function needsOf(access: Access, cwd: string): Need[] {
+  switch (access.type) {
+    case "read":
+    case "write":
+      return [{ type: "path", access: access.type, target: access.target, via: "tool" }];
+    case "command":
+      return commandNeeds(access.command, cwd);
+    default:
+      return [{ type: "tool", free: access.type !== "call" }];
+  }
+}
+
+function commandNeeds(command: string, cwd: string): Need[] {
+  const { commands, redirects, unclear } = parseShell(command);
+  const folders = foldersOf(commands, cwd);
+  // Joined and not resolved: the kernel follows a link before it looks at a `..` after it.
+  const places = (path: string): string[] => {
+    if (path.length > MAX_PATH_LENGTH) return [];
+    return isAbsolute(path) ? [path] : (folders ?? [cwd]).map((folder) => `${folder}/${path}`);
+  };
+  const needs: Need[] = unclear || !folders || commands.length === 0 ? [{ type: "unclear" }] : [];
+
+  for (const { access, path } of redirects) {
+    for (const place of places(path)) needs.push({ type: "path", access, target: target(place), via: "redirect" });
+  }
+  for (const words of commands) {
+    const [name = "", ...args] = words;
+    // `wc --files0-from` reads files that the command does not name.
+    const free = PRINTS_ONLY.has(name) || (READS_ONLY.has(name) && !args.some((arg) => arg.startsWith("--f")));
+    const inspects =
+      free || (name === "git" && GIT_INSPECTS.has(args[0] ?? "") && !args.some((arg) => arg.startsWith("--ou")));
+    needs.push({ type: "command", words, free, inspects });
+    if (PRINTS_ONLY.has(name)) continue;
+    for (const path of new Set(args.flatMap(pathsIn))) {
+      for (const place of places(path)) {
+        if (place === "/dev/null" || !(existsSync(place) || (!inspects && path.includes("/")))) continue;
+        const need = { type: "path", target: target(place), via: "argument" } as const;
+        needs.push({ ...need, access: "read" });
+        if (!inspects) needs.push({ ...need, access: "write" });
+      }
+    }
+  }
+  for (const folder of folders?.slice(1) ?? [])
+    needs.push({ type: "path", access: "read", target: target(folder), via: "argument" });
+  return needs;
+}
+
+/** Every folder that some part of the script may run in. Undefined if that cannot be told. */
+function foldersOf(commands: string[][], cwd: string): string[] | undefined {
+  const folders = new Set([cwd]);
+  for (const [name, to, ...rest] of commands) {
+    if (name !== "cd" && name !== "pushd") continue;
+    if (to === undefined || to.startsWith("-") || rest.length > 0 || to.length > MAX_PATH_LENGTH) return undefined;
+    for (const folder of [...folders]) folders.add(resolve(folder, to));
+    if (folders.size > MAX_FOLDERS) return undefined;
+  }
+  return [...folders];
+}
+
+/** The paths that an argument may name: itself, or the end of `--file=x`, `-fx`, `HEAD:x` or `@x`. */
+function pathsIn(argument: string): string[] {
+  const isAddress = /^(?!file:)\w+:\/\//.test(argument);
+  const inner = isAddress ? undefined : /^(?:[^=:]*[=:]@?|-\w|@)(.+)$/s.exec(argument)?.[1];
+  return inner ? [argument, expandTilde(inner)] : [argument];
+}

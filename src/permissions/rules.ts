@@ -1,0 +1,90 @@
+/** The user's `permissions.json`, and what each of its patterns matches. */
+import { isAbsolute, join, resolve } from "node:path";
+import * as z from "zod";
+import { cortexHome, expandTilde } from "../settings/home.ts";
+import { settingsFile } from "../settings/settings-file.ts";
+import { realPath } from "./paths.ts";
+
+export const PERMISSIONS_PATH = join(cortexHome(), "permissions.json");
+
+export type Effect = "allow" | "ask" | "deny";
+
+/** `tool` or `tool(filter)`. The filter is a command for `bash`, and a path for the file tools. */
+export class Rule {
+  readonly effect: Effect;
+  readonly pattern: string;
+  readonly filter: string | undefined;
+  /** Of two rules that match, the one that spells out more decides. */
+  readonly specificity: number;
+  readonly #tool: RegExp;
+  /** A rule that restricts should catch too much rather than too little. */
+  readonly #flags: string;
+  readonly #pathPatterns = new Map<string, RegExp>();
+
+  constructor(effect: Effect, pattern: string) {
+    const [, tool = "", filter = ""] = PATTERN.exec(pattern) ?? [];
+    this.effect = effect;
+    this.pattern = pattern;
+    this.filter = /^\**$/.test(filter.trim()) ? undefined : filter.trim();
+    this.#tool = new RegExp(`^${wildcards(tool)}$`, "i");
+    this.#flags = effect === "allow" ? "s" : "si";
+    const literals = (text = ""): number => text.replace(/:\*$|[*?]/g, "").length;
+    this.specificity = literals(this.filter) * 1000 + literals(tool);
+  }
+
+  namesTool(...tools: string[]): boolean {
+    return tools.some((tool) => this.#tool.test(tool));
+  }
+
+  /** `git add:*` and `git add *` both mean those words, then anything or nothing. */
+  matchesCommand(command: string): boolean {
+    const [, words = "", open] = /^(.*?)([: ]\*)?$/s.exec(this.filter ?? "") ?? [];
+    return new RegExp(`^${wildcards(words)}${open ? "( .*)?" : ""}$`, this.#flags).test(command);
+  }
+
+  /** A filter covers the file it names, or all that is in the folder it names. */
+  matchesPath(path: string, cwd: string): boolean {
+    const pattern = this.#pathPatterns.get(cwd) ?? this.#compilePath(cwd);
+    this.#pathPatterns.set(cwd, pattern);
+    return pattern.test(path);
+  }
+
+  #compilePath(cwd: string): RegExp {
+    const filter = expandTilde(this.filter ?? "").replace(/(?<=.)\/\**$/, "");
+    // A bare name restricts at any depth, anywhere. What it allows is inside the working directory only.
+    const floats = filter.startsWith("*") || !this.filter?.includes("/");
+    if (floats && !isAbsolute(filter)) {
+      const base = this.effect === "allow" ? literal(cwd) : "";
+      return new RegExp(`^${base}/(.*/)?${wildcards(filter)}(/.*)?$`, this.#flags);
+    }
+    const [, fixed = "", rest = ""] = /^([^*?]*)(?:$|(?<=\/|^)(.*))/s.exec(filter) ?? [];
+    const base = literal(realPath(resolve(cwd, fixed)).replace(/\/$/, ""));
+    return new RegExp(`^${base}${rest && `/${wildcards(rest)}`}(/.*)?$`, this.#flags);
+  }
+}
+
+const PATTERN = /^([\w*?.-]+)\s*(?:\((.*)\))?$/s;
+
+function literal(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+/** `*` is any text, slashes included, and `?` is one character. */
+function wildcards(pattern: string): string {
+  const pieces = pattern.split(/(\*\*\/|\*+|\?)/);
+  return pieces
+    .map((piece, index) => (index % 2 === 0 ? literal(piece) : piece === "?" ? "." : piece === "**/" ? "(.*/)?" : ".*"))
+    .join("");
+}
+
+const pattern = z.string().trim().regex(PATTERN, 'expected a tool\'s name or "tool(filter)", such as "bash(git:*)"');
+const patterns = z.preprocess((value) => (typeof value === "string" ? [value] : (value ?? [])), z.array(pattern));
+
+/** Other keys belong to Snowflake's CLI. */
+const schema = z
+  .object({ allow: patterns, ask: patterns, deny: patterns })
+  .transform((file) =>
+    (["allow", "ask", "deny"] as const).flatMap((effect) => file[effect].map((text) => new Rule(effect, text))),
+  );
+
+export const readRules: () => Promise<Rule[]> = settingsFile(PERMISSIONS_PATH, schema);

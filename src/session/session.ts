@@ -1,0 +1,111 @@
+import { PROCESSES } from "../actors/processes.ts";
+import type { ActorContext, ActorRef } from "../actors/protocol.ts";
+import { GATEWAY, type Prefix } from "../gateway/protocol.ts";
+import { qualifyModel } from "../gateway/sources.ts";
+import type { Policy } from "../permissions/judge.ts";
+import { Project } from "../permissions/paths.ts";
+import { readRules } from "../permissions/rules.ts";
+import { pathOf } from "../store/files.ts";
+import { readSnapshot } from "../store/history.ts";
+import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
+import { editorTool } from "../tools/editor-tool.ts";
+import { Files } from "../tools/files.ts";
+import { Shell } from "../tools/shell.ts";
+import type { Tool } from "../tools/tool.ts";
+import { Journal } from "./journal.ts";
+import { ModelLine } from "./model-line.ts";
+import { type Emit, ROUTER, type RouterProtocol, type Setup } from "./protocol.ts";
+import { systemPrompt } from "./system-prompt.ts";
+
+/** What follows from a setup, and stays the same until that changes. */
+type Derived = { project: Project; tools: Map<string, Tool>; prefix?: Prefix };
+
+export type Turn = { session: Session; signal: AbortSignal; emit: Emit };
+
+/** The parts of one session, wired together for its turns to use. */
+export class Session {
+  readonly id: string;
+  readonly journal: Journal;
+  readonly router: ActorRef<RouterProtocol>;
+  readonly model: ModelLine;
+  readonly shell: Shell;
+  readonly files: Files;
+  /** Where a conversation from Snowflake's CLI has been going, since its messages do not say. */
+  readonly #firstProvider: string | undefined;
+  #setup: Setup;
+  #derived: Derived;
+
+  constructor(setup: Setup, { ref }: ActorContext) {
+    const { sessionId } = setup;
+    this.id = sessionId;
+    this.journal = new Journal(sessionId);
+    this.router = ref(ROUTER);
+    this.model = new ModelLine(ref(GATEWAY));
+    this.shell = new Shell(ref(PROCESSES), pathOf(sessionId, "output"));
+    this.#firstProvider = !this.journal.provider && readSnapshot(sessionId)?.connection_name ? "snowflake" : undefined;
+    this.#setup = setup;
+    this.#derived = this.#derive();
+
+    const inEditor = (real: string, use: "read" | "write"): string | undefined =>
+      this.#setup.editorFiles[use] ? this.#derived.project.editorPath(real) : undefined;
+    this.files = new Files({
+      readBuffer: async (real, signal) => {
+        const path = inEditor(real, "read");
+        return path && this.router.call("readFile", { sessionId, path }, { signal });
+      },
+      writeBuffer: async (real, content, signal) => {
+        const path = inEditor(real, "write");
+        if (path) await this.router.call("writeFile", { sessionId, path, content }, { signal });
+        return path !== undefined;
+      },
+      lastSighting: (path) => this.journal.sightings.get(path),
+      recordSighting: (path, sighting) => this.journal.note({ type: "saw", path, sighting }),
+      commandRanAt: (timeMs) => this.shell.ranAt(timeMs),
+    });
+  }
+
+  get setup(): Setup {
+    return this.#setup;
+  }
+
+  get tools(): ReadonlyMap<string, Tool> {
+    return this.#derived.tools;
+  }
+
+  /** With its provider. `auto` stays with the provider that the conversation has been going to. */
+  get modelName(): string {
+    return qualifyModel(this.#setup.model, this.journal.provider ?? this.#firstProvider);
+  }
+
+  configure(setup: Setup): void {
+    const lasting = ({ mode: _mode, model: _model, ...rest }: Setup): string => JSON.stringify(rest);
+    const changed = lasting(setup) !== lasting(this.#setup);
+    this.#setup = setup;
+    if (changed) this.#derived = this.#derive();
+  }
+
+  async policy(): Promise<Policy> {
+    const rules = await readRules();
+    return { rules, mode: this.#setup.mode, project: this.#derived.project, choices: this.journal.choices };
+  }
+
+  /** The same object for as long as its content is the same. */
+  async prefix(): Promise<Prefix> {
+    const [derived, model] = [this.#derived, this.modelName];
+    if (derived.prefix?.model === model) return derived.prefix;
+    const system = derived.prefix?.system ?? (await systemPrompt(this.#setup, derived.project));
+    derived.prefix = { model, system, tools: [...derived.tools.values()].map((tool) => tool.offer) };
+    return derived.prefix;
+  }
+
+  #derive(): Derived {
+    const { sessionId, cwd, additionalDirectories, editorTools } = this.#setup;
+    const fromEditor = editorTools.map((offer) =>
+      editorTool(offer, (call, signal) => this.router.call("callTool", { sessionId, ...call }, { signal })),
+    );
+    return {
+      project: new Project(cwd, additionalDirectories, pathOf(sessionId, "output")),
+      tools: new Map([...BUILT_IN_TOOLS, ...fromEditor].map((tool) => [tool.offer.name, tool])),
+    };
+  }
+}

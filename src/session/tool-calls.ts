@@ -1,0 +1,140 @@
+/** Runs the calls of one answer. For each: get leave, log the intent, act, log the outcome, tell the editor. */
+import type { ToolCall } from "@agentclientprotocol/sdk/unstable";
+import { cancellation } from "../actors/cancellation.ts";
+import { errnoOf, Failure, messageOf } from "../actors/failure.ts";
+import { judge } from "../permissions/judge.ts";
+import { type ToolResult, type ToolUse, textOf } from "../store/messages.ts";
+import { clip, fenced, headline } from "../text/display.ts";
+import { type Outcome, type Step, type Tool, type ToolContext, textContent } from "../tools/tool.ts";
+import { type Announce, askUser } from "./approval.ts";
+import type { Journal } from "./journal.ts";
+import { resultOf, UNKNOWN_OUTCOME } from "./pairing.ts";
+import type { Turn } from "./session.ts";
+
+const PARALLEL_READS = 16;
+const SHOWN_LENGTH = 2_000;
+const TITLE_LENGTH = 300;
+
+const NOT_RUN: Outcome = { text: "This call was not run, because the turn was interrupted.", failed: true };
+const CANCELLED: Outcome = {
+  text: "The user cancelled this call while it ran. It may have done part of its work.",
+  failed: true,
+};
+
+/** Gives results to calls that an earlier turn left open, and runs none of them. */
+export function abandonCalls(calls: ToolUse[], journal: Journal): void {
+  const content = calls.map((call) => journal.outcomes.get(call.tool_use_id) ?? resultOf(call, UNKNOWN_OUTCOME));
+  if (content.length > 0) journal.add({ role: "user", content });
+}
+
+export async function runCalls(calls: ToolUse[], turn: Turn): Promise<void> {
+  const { journal, tools } = turn.session;
+  const results = new Map(journal.outcomes);
+  // Results enter the history together, so all but the last wait in the intents.
+  const record = (result: ToolResult): void => {
+    results.set(result.tool_result.tool_use_id, result);
+    const content = calls.flatMap((call) => results.get(call.tool_use_id) ?? []);
+    if (content.length < calls.length) journal.note({ type: "outcome", result });
+    else journal.add({ role: "user", content });
+  };
+
+  const onlyReads = (call: ToolUse): boolean => ["read", "search"].includes(tools.get(call.name)?.kind ?? "");
+  const waiting = calls.filter((call) => !results.has(call.tool_use_id));
+  while (waiting.length > 0) {
+    const firstOther = waiting.findIndex((call) => !onlyReads(call));
+    const together = firstOther < 0 ? PARALLEL_READS : Math.min(Math.max(firstOther, 1), PARALLEL_READS);
+    // All settle before a failure is passed on, so that none is still writing when the next turn starts.
+    const settled = await Promise.allSettled(waiting.splice(0, together).map((call) => runCall(call, turn, record)));
+    for (const result of settled) if (result.status === "rejected") throw result.reason;
+  }
+}
+
+async function runCall(call: ToolUse, turn: Turn, record: (result: ToolResult) => void): Promise<void> {
+  const { session, signal, emit } = turn;
+  const { journal } = session;
+  const { tool_use_id: toolCallId, name } = call;
+  if (signal.aborted) return record(resultOf(call, journal.begun.has(toolCallId) ? UNKNOWN_OUTCOME : NOT_RUN));
+
+  const startedMs = performance.now();
+  const shown: ToolCall = {
+    toolCallId,
+    name,
+    title: name,
+    kind: session.tools.get(name)?.kind ?? "other",
+    rawInput: call.input,
+  };
+  let announced = false;
+  const announce: Announce = (changes) => {
+    Object.assign(shown, changes);
+    const sent = emit(
+      announced ? { type: "tool_update", update: { toolCallId, ...changes } } : { type: "tool_call", call: shown },
+    );
+    announced = true;
+    return sent.then(() => shown);
+  };
+
+  const outcome = await perform(call, turn, announce).catch((error): Outcome => {
+    if (signal.aborted) return journal.begun.has(toolCallId) ? CANCELLED : NOT_RUN;
+    if (!(error instanceof Failure) && !errnoOf(error)) throw error;
+    return { text: messageOf(error), failed: true };
+  });
+  const result = resultOf(call, outcome, performance.now() - startedMs);
+  record(result);
+  if (!announced) await announce({ status: "pending" });
+  const summary = clip(textOf(result.tool_result.content), SHOWN_LENGTH);
+  const content = outcome.shown ?? [textContent(outcome.failed ? summary : fenced(summary))];
+  await announce({ status: outcome.failed ? "failed" : "completed", content });
+}
+
+async function perform(call: ToolUse, turn: Turn, announce: Announce): Promise<Outcome> {
+  const { session, signal, emit } = turn;
+  const { journal, files, shell, router } = session;
+  const { tool_use_id: callId, name } = call;
+  if (journal.begun.has(callId)) return UNKNOWN_OUTCOME;
+
+  const tool = toolFor(call, session.tools);
+  const policy = await session.policy();
+  const context: ToolContext = {
+    callId,
+    signal,
+    policy,
+    files,
+    shell,
+    show: async (content) => void (await announce({ content })),
+    showPlan: (entries) => emit({ type: "plan", entries }),
+    leavePlanMode: () => router.call("leavePlanMode", { sessionId: session.id }, { signal }),
+  };
+  const step = tool.prepare(call.input, context);
+  const verdict = judge(name, step.access, policy);
+  const heading = { title: headline(step.title, TITLE_LENGTH), locations: step.locations };
+  await announce({ ...heading, status: verdict.effect === "allow" ? "in_progress" : "pending" });
+  if (verdict.effect === "deny") return { text: verdict.reason, failed: true };
+  if (verdict.effect === "ask") {
+    if (!(await askUser(step, verdict, turn, announce))) return refusal(step);
+    await announce({ status: "in_progress" });
+  }
+
+  if (tool.afterCrash === "report") {
+    journal.note({ type: "acting", callId });
+    await journal.sync();
+  }
+  if (signal.aborted) throw cancellation(signal);
+  return step.run();
+}
+
+function toolFor({ name, malformed }: ToolUse, tools: ReadonlyMap<string, Tool>): Tool {
+  const tool = tools.get(name);
+  if (!tool)
+    throw new Failure("unknown_tool", `There is no tool "${name}". The tools are: ${[...tools.keys()].join(", ")}.`);
+  if (malformed === undefined) return tool;
+  const wayOut = "Call it again with valid JSON; if the arguments were cut off, send less at a time.";
+  throw new Failure("invalid", `The arguments for ${name} were not a JSON object: ${malformed}\n${wayOut}`);
+}
+
+function refusal({ access }: Step): Outcome {
+  const text =
+    access.type === "leave_plan"
+      ? "The user rejected the plan, so plan mode goes on. Ask what should change."
+      : "The user rejected this call, and it was not run. Do not get round that; ask them how to go on.";
+  return { text, failed: true };
+}

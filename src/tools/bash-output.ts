@@ -1,0 +1,28 @@
+import * as z from "zod";
+import { atMost, unlessCancelled } from "../actors/cancellation.ts";
+import { withNote } from "./bash.ts";
+import { defineTool } from "./tool.ts";
+
+const MAX_WAIT_MS = 600_000;
+
+export const bashOutput = defineTool({
+  name: "bash_output",
+  description: "Get what a background job has printed since you last asked, and whether it still runs.",
+  input: z.object({
+    shell_id: z.string(),
+    wait_ms: z.int().min(0).optional().describe("Wait up to this long for the job to end"),
+  }),
+  kind: "other",
+  afterCrash: "rerun",
+  prepare: ({ shell_id: id, wait_ms: waitMs = 0 }, { shell, signal }) => ({
+    title: `Check ${id}`,
+    access: { type: "none" },
+    async run() {
+      const job = shell.job(id);
+      const ending = await atMost(Math.min(waitMs, MAX_WAIT_MS), unlessCancelled(job.ended, signal));
+      const output = job.output.toString();
+      job.output = shell.newOutput();
+      return { text: withNote(output, ending ? ending.note || "Exit code 0." : "Still running.") };
+    },
+  }),
+});

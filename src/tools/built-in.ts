@@ -1,0 +1,14 @@
+import { bash } from "./bash.ts";
+import { bashOutput } from "./bash-output.ts";
+import { edit } from "./edit.ts";
+import { exitPlanMode } from "./exit-plan-mode.ts";
+import { glob } from "./glob.ts";
+import { grep } from "./grep.ts";
+import { killShell } from "./kill-shell.ts";
+import { read } from "./read.ts";
+import { todo } from "./todo.ts";
+import type { Tool } from "./tool.ts";
+import { write } from "./write.ts";
+
+/** The same in every mode, so that changing the mode does not cost the provider's prompt cache. */
+export const BUILT_IN_TOOLS: Tool[] = [read, write, edit, bash, bashOutput, killShell, glob, grep, todo, exitPlanMode];

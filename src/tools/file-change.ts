@@ -1,0 +1,54 @@
+/** What `write` and `edit` have in common: work out the new text, show it as a diff, save it. */
+import type { ToolCallContent } from "@agentclientprotocol/sdk/unstable";
+import { withoutBom } from "../text/encoding.ts";
+import { encodeFor, type TextFile } from "./files.ts";
+import { sharedEnds } from "./line-ends.ts";
+import { locate, type Outcome, type Step, type ToolContext } from "./tool.ts";
+
+/** Up to here a diff holds the whole file, which is what editors show best. */
+const WHOLE_DIFF_LENGTH = 256 * 1024;
+const CONTEXT_LENGTH = 500;
+
+export type Change = {
+  verb: string;
+  kind: "edit" | "replace";
+  filePath: string;
+  /** The new text, and a word on it for the model. It may be called more than once. */
+  apply: (file: TextFile) => { text: string; report: string };
+};
+
+export function changeStep({ verb, kind, filePath, apply }: Change, { policy, files, signal }: ToolContext): Step {
+  const { project } = policy;
+  const target = locate(filePath, project);
+  const path = project.editorPath(target.real) ?? target.real;
+  // Worked out anew after an approval, since the file may have changed while the user decided.
+  const workOut = async (): Promise<{ file: TextFile; text: string; report: string; shown: ToolCallContent[] }> => {
+    const file = await files.openToChange(target.real, kind, signal);
+    const { text, report } = apply(file);
+    encodeFor(file, text);
+    return { file, text, report, shown: [diff(path, file, text)] };
+  };
+  return {
+    title: `${verb} ${project.display(target.real)}`,
+    access: { type: "write", target },
+    locations: [{ path }],
+    preview: async () => (await workOut()).shown,
+    async run(): Promise<Outcome> {
+      const { file, text, report, shown } = await workOut();
+      await files.save(file, text, signal);
+      return { text: report, shown };
+    },
+  };
+}
+
+function diff(path: string, file: TextFile, text: string): ToolCallContent {
+  const [oldText, newText] = [withoutBom(file.text), withoutBom(text)];
+  if (!file.exists) return { type: "diff", path, oldText: null, newText };
+  if (oldText.length <= WHOLE_DIFF_LENGTH) return { type: "diff", path, oldText, newText };
+  const { head, tail } = sharedEnds(oldText, newText);
+  const start = oldText.lastIndexOf("\n", head - CONTEXT_LENGTH) + 1;
+  const lineEnd = oldText.indexOf("\n", oldText.length - tail + CONTEXT_LENGTH);
+  const dropped = lineEnd < 0 ? 0 : oldText.length - lineEnd - 1;
+  const region = (side: string): string => side.slice(start > head ? 0 : start, side.length - dropped);
+  return { type: "diff", path, oldText: region(oldText), newText: region(newText) };
+}

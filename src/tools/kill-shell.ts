@@ -1,0 +1,21 @@
+import * as z from "zod";
+import { defineTool } from "./tool.ts";
+
+export const killShell = defineTool({
+  name: "kill_shell",
+  description: "End a background job and all that it started.",
+  input: z.object({ shell_id: z.string() }),
+  kind: "other",
+  afterCrash: "rerun",
+  prepare: ({ shell_id: id }, { shell }) => ({
+    title: `Stop ${id}`,
+    access: { type: "none" },
+    async run() {
+      const job = shell.job(id);
+      if (job.ending) return { text: `${id} had already ended.` };
+      job.scope.cancel();
+      await job.ended;
+      return { text: `Ended ${id}.` };
+    },
+  }),
+});

@@ -1,0 +1,15 @@
+/** Kept apart from the tools, so that the supervisor can know their names without loading them. */
+export const BUILT_IN_NAMES = [
+  "read",
+  "write",
+  "edit",
+  "bash",
+  "bash_output",
+  "kill_shell",
+  "glob",
+  "grep",
+  "system_todo_write",
+  "exit_plan_mode",
+] as const;
+
+export type BuiltInName = (typeof BUILT_IN_NAMES)[number];

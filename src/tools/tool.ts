@@ -1,0 +1,97 @@
+/** What a tool is, and what it is given to work with. */
+import { resolve } from "node:path";
+import type { PlanEntry, ToolCallContent, ToolCallLocation, ToolKind } from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
+import { Failure } from "../actors/failure.ts";
+import type { ToolOffer } from "../gateway/protocol.ts";
+import type { Policy } from "../permissions/judge.ts";
+import type { Access } from "../permissions/needs.ts";
+import { type Project, type Target, target } from "../permissions/paths.ts";
+import { expandTilde } from "../settings/home.ts";
+import type { ImageBlock } from "../store/messages.ts";
+import { describeIssues } from "../text/json.ts";
+import type { Files } from "./files.ts";
+import type { BuiltInName } from "./names.ts";
+import type { Shell } from "./shell.ts";
+
+/** The most text that one call gives the model. */
+export const MAX_RESULT_LENGTH = 50_000;
+
+export type ToolContext = {
+  callId: string;
+  signal: AbortSignal;
+  policy: Policy;
+  files: Files;
+  shell: Shell;
+  /** Replaces what the editor shows under this call while it runs. */
+  show: (content: ToolCallContent[]) => Promise<void>;
+  showPlan: (entries: PlanEntry[]) => Promise<void>;
+  leavePlanMode: () => Promise<void>;
+};
+
+/** `text` and `images` go to the model. The editor gets `shown`, or else the start of `text`. */
+export type Outcome = { text: string; images?: ImageBlock[]; failed?: boolean; shown?: ToolCallContent[] };
+
+/** One call, understood but not yet allowed. Nothing has been read or changed. */
+export type Step = {
+  title: string;
+  access: Access;
+  locations?: ToolCallLocation[];
+  /** What the user judges by, such as a diff. It changes nothing. */
+  preview?: () => Promise<ToolCallContent[]>;
+  /** Throws a `Failure` for the model to read. */
+  run: () => Promise<Outcome>;
+};
+
+export type Tool = {
+  offer: ToolOffer;
+  kind: ToolKind;
+  /** Whether a call that a crash interrupted is safe to run again, or is reported as of unknown outcome. */
+  afterCrash: "rerun" | "report";
+  prepare: (input: Record<string, unknown>, context: ToolContext) => Step;
+};
+
+type Definition<Input> = Pick<Tool, "kind" | "afterCrash"> & {
+  name: BuiltInName;
+  description: string;
+  input: z.ZodType<Input>;
+  prepare: (input: Input, context: ToolContext) => Step;
+};
+
+export function defineTool<Input>({ name, description, input, prepare, ...rest }: Definition<Input>): Tool {
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(input, { io: "input", override: dropBounds });
+  return {
+    ...rest,
+    offer: { name, description, inputSchema },
+    prepare(raw, context): Step {
+      // Models often write null for an argument that they mean to leave out.
+      const parsed = input.safeParse(Object.fromEntries(Object.entries(raw).filter(([, value]) => value !== null)));
+      if (parsed.success) return prepare(parsed.data, context);
+      throw new Failure(
+        "invalid",
+        `Wrong arguments for ${name}: ${describeIssues(parsed.error)}. Correct them and call it again.`,
+      );
+    },
+  };
+}
+
+/** Bounds are checked here. In a schema they cost tokens, and local servers expand them into huge grammars. */
+function dropBounds({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void {
+  for (const key of ["minimum", "maximum", "minLength", "maxLength"]) delete jsonSchema[key];
+}
+
+/** Text that goes into a system call. */
+export const plainArgument = z
+  .string()
+  .min(1)
+  .max(4096)
+  .refine((text) => !text.includes("\0"), "must not contain a NUL character");
+
+/** A path from the model: absolute, or relative to the working directory. */
+export function locate(path: string, { cwd }: Project): Target {
+  return target(resolve(cwd.named, expandTilde(path)));
+}
+
+export function textContent(text: string): ToolCallContent {
+  return { type: "content", content: { type: "text", text } };
+}

@@ -1,0 +1,27 @@
+import * as z from "zod";
+import { changeStep } from "./file-change.ts";
+import { styledLike } from "./line-ends.ts";
+import { defineTool, plainArgument } from "./tool.ts";
+
+export const write = defineTool({
+  name: "write",
+  description:
+    "Create a file, with any missing folders, or replace the whole of one that you have read. " +
+    "To change part of a file, use edit.",
+  input: z.object({ file_path: plainArgument, content: z.string() }),
+  kind: "edit",
+  afterCrash: "report",
+  prepare: ({ file_path: filePath, content }, context) =>
+    changeStep(
+      {
+        verb: "Write",
+        kind: "replace",
+        filePath,
+        apply: ({ path, exists, text }) => ({
+          text: styledLike(text, content),
+          report: `${exists ? "Replaced" : "Created"} ${path}.`,
+        }),
+      },
+      context,
+    ),
+});

@@ -1,0 +1,4 @@
+import { runActor } from "../src/actors/entry.ts";
+import { sessionActor } from "../src/session/session-actor.ts";
+
+runActor(sessionActor);
