@@ -1,0 +1,192 @@
+import { randomUUID } from "node:crypto";
+import type {
+  ContentBlock,
+  SessionConfigOption,
+  SessionUpdate,
+  StopReason,
+  ToolCallUpdate,
+} from "@agentclientprotocol/sdk/unstable";
+import { cancellation, Scope, unlessCancelled } from "../actors/cancellation.ts";
+import type { Child } from "../actors/child.ts";
+import { isFailure } from "../actors/failure.ts";
+import type { ActorRef } from "../actors/protocol.ts";
+import type { Supervisor } from "../actors/supervisor.ts";
+import { GATEWAY } from "../gateway/protocol.ts";
+import type { Reach } from "../permissions/judge.ts";
+import { type Approval, type SessionProtocol, type Setup, sessionChild } from "../session/protocol.ts";
+import { AVAILABLE_COMMANDS, runCommand } from "./commands.ts";
+import { configOptions } from "./config-options.ts";
+import type { Editor } from "./editor.ts";
+import type { ModelMenu } from "./model-menu.ts";
+import { promptContent } from "./prompt-content.ts";
+import { agentSays, TurnUpdates } from "./updates.ts";
+
+/** How long a cancelled session may take to wind up before it is taken for hung. */
+const CANCEL_GRACE_MS = 1_500;
+/** Zed can lose an update that comes right after the response that opened the session. */
+const SETTLE_MS = 100;
+
+export type Surroundings = { supervisor: Supervisor; editor: Editor; menu: ModelMenu };
+
+/**
+ * The supervisor's side of an open session. It holds all that must outlive a crash of the session's actor:
+ * the setup, the queue of prompts, and the questions that the editor is showing.
+ */
+export class LiveSession {
+  readonly id: string;
+  readonly #editor: Editor;
+  readonly #supervisor: Supervisor;
+  readonly #menu: ModelMenu;
+  readonly #child: Child;
+  readonly #actor: ActorRef<SessionProtocol>;
+  #setup: Setup;
+  /** The running prompt and those that wait for it. */
+  readonly #prompts = new Set<Scope>();
+  #lastPrompt: Promise<unknown> = Promise.resolve();
+  #turn: { signal: AbortSignal; approvals: Map<string, Promise<Approval>> } | undefined;
+  #greeting: NodeJS.Timeout | undefined;
+  #hasPrompted = false;
+  #modelsShown = 0;
+
+  constructor(setup: Setup, { supervisor, editor, menu }: Surroundings) {
+    this.id = setup.sessionId;
+    this.#editor = editor;
+    this.#supervisor = supervisor;
+    this.#menu = menu;
+    this.#setup = setup;
+    this.#child = supervisor.add(sessionChild(() => this.#setup));
+    this.#actor = supervisor.ref(this.#child.spec.id);
+  }
+
+  get setup(): Setup {
+    return this.#setup;
+  }
+
+  get isIdle(): boolean {
+    return this.#prompts.size === 0;
+  }
+
+  /** For the editor, which is taken to have them from now on. */
+  configOptions(): SessionConfigOption[] {
+    this.#modelsShown = this.#menu.known.length;
+    return configOptions(this.#setup, this.#menu.known);
+  }
+
+  /** Call this as the response that opens the session goes out. */
+  opened(): void {
+    this.#hasPrompted = false;
+    clearTimeout(this.#greeting);
+    this.#greeting = setTimeout(async () => {
+      void this.#showCommands();
+      await this.#menu.complete();
+      if (this.#greeting && this.#menu.known.length !== this.#modelsShown) void this.#showConfig();
+    }, SETTLE_MS).unref();
+  }
+
+  /** Resolves once the change holds, in a running turn too. */
+  async configure(changes: Partial<Setup>): Promise<void> {
+    const before = this.#setup;
+    this.#setup = { ...before, ...changes };
+    const { mode, model } = this.#setup;
+    if (mode !== before.mode) void this.#show({ sessionUpdate: "current_mode_update", currentModeId: mode });
+    if (mode !== before.mode || model !== before.model) void this.#showConfig();
+    // Any other incarnation has yet to start, and gets the new setup when it does.
+    if (this.#child.state !== "running" && this.#child.state !== "starting") return;
+    await this.#actor.call("configure", this.#setup).catch(() => {});
+  }
+
+  /** Waits for the prompts before it. Exactly one answer comes, and no update of this turn follows it. */
+  async prompt(blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+    const scope = new Scope(signal);
+    const before = this.#lastPrompt;
+    const turn = unlessCancelled(before, scope.signal).then(() => this.#runPrompt(blocks, scope.signal));
+    this.#lastPrompt = Promise.allSettled([before, turn]).then(() => {});
+    this.#prompts.add(scope);
+    try {
+      const stopReason = await turn;
+      return scope.signal.aborted ? "cancelled" : stopReason;
+    } catch (error) {
+      if (scope.signal.aborted) return "cancelled";
+      throw error;
+    } finally {
+      this.#prompts.delete(scope);
+      // Withdraws any question that the turn left open.
+      if (this.#turn?.signal === scope.signal && this.#turn.approvals.size > 0) scope.cancel();
+      scope.release();
+    }
+  }
+
+  cancel(): void {
+    for (const scope of this.#prompts) scope.cancel();
+  }
+
+  /** A session that restarts asks again, and gets the answer to the question that the editor already shows. */
+  approve(toolCall: ToolCallUpdate, reaches: Reach[]): Promise<Approval> {
+    if (!this.#turn) throw cancellation();
+    const { signal, approvals } = this.#turn;
+    const approval = approvals.get(toolCall.toolCallId) ?? this.#editor.approve(this.id, toolCall, reaches, signal);
+    approvals.set(toolCall.toolCallId, approval);
+    return approval;
+  }
+
+  /** Gives up the thread, unless a turn or a background job needs it. False if it is still awake. */
+  async sleep(): Promise<boolean> {
+    if (this.#child.state !== "running") return this.isIdle;
+    if ((await this.#actor.call("hasJobs", undefined).catch(() => false)) || !this.isIdle) return false;
+    await this.#child.sleep();
+    return true;
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.#greeting);
+    this.#greeting = undefined;
+    this.cancel();
+    await this.#lastPrompt;
+    await this.#supervisor.remove(this.#child.spec.id);
+  }
+
+  async #runPrompt(blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+    if (!this.#hasPrompted) void this.#showCommands();
+    this.#hasPrompted = true;
+    const effect = runCommand(blocks, this.#setup);
+    if (!effect) return this.#runTurn(blocks, signal);
+    await this.configure(effect.change ?? {});
+    await this.#show(agentSays(effect.prompt ? `${effect.reply}\n\n` : effect.reply));
+    return effect.prompt
+      ? this.#runTurn([{ type: "text", text: effect.prompt }, ...blocks.slice(1)], signal)
+      : "end_turn";
+  }
+
+  async #runTurn(blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+    const request = { turnId: randomUUID(), content: promptContent(blocks) };
+    const updates = new TurnUpdates(this.#editor.capabilities);
+    this.#turn = { signal, approvals: new Map() };
+    // A new prompt is the user's "try again" for an actor that had spent its restart budget.
+    for (const child of [this.#supervisor.child(GATEWAY), this.#child]) child.revive();
+    try {
+      const options = { signal, graceMs: CANCEL_GRACE_MS };
+      const reply = await this.#actor.call("prompt", request, {
+        ...options,
+        onItem: (event) => this.#show(updates.of(event)),
+      });
+      return reply.stopReason;
+    } catch (error) {
+      if (isFailure(error, "cancel_ignored")) void this.#child.crash(error.message);
+      throw error;
+    } finally {
+      for (const update of updates.closing()) void this.#show(update);
+    }
+  }
+
+  #show(update: SessionUpdate): Promise<void> {
+    return this.#editor.show(this.id, update);
+  }
+
+  #showCommands(): Promise<void> {
+    return this.#show({ sessionUpdate: "available_commands_update", availableCommands: AVAILABLE_COMMANDS });
+  }
+
+  #showConfig(): Promise<void> {
+    return this.#show({ sessionUpdate: "config_option_update", configOptions: this.configOptions() });
+  }
+}

@@ -1,0 +1,37 @@
+import { atMost } from "../actors/cancellation.ts";
+import type { ActorRef } from "../actors/protocol.ts";
+import type { GatewayProtocol } from "../gateway/protocol.ts";
+
+/** Some editors read the list only from the response that opens a session, so that waits for it, briefly. */
+const BRIEF_MS = 300;
+
+/** The models that the editor can offer. */
+export class ModelMenu {
+  known: string[] = [];
+  readonly #gateway: ActorRef<GatewayProtocol>;
+  #fetching: Promise<void> | undefined;
+  #firstWait: Promise<unknown> | undefined;
+
+  constructor(gateway: ActorRef<GatewayProtocol>) {
+    this.#gateway = gateway;
+    void this.complete();
+  }
+
+  /** Resolves when the sources have answered or failed to. They are asked again while none has listed anything. */
+  complete(): Promise<void> {
+    this.#fetching ??= this.#gateway
+      .call("listModels", undefined)
+      .catch((): string[] => [])
+      .then((models) => {
+        this.known = models;
+        if (models.length === 0) this.#fetching = undefined;
+      });
+    return this.#fetching;
+  }
+
+  /** Only the first session waits. A list that comes later is sent as an update. */
+  briefly(): Promise<unknown> {
+    this.#firstWait ??= atMost(BRIEF_MS, this.#fetching ?? Promise.resolve());
+    return this.#firstWait;
+  }
+}

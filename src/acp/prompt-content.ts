@@ -1,0 +1,52 @@
+/** A prompt's blocks as the model's. */
+import { fileURLToPath } from "node:url";
+import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
+import { Failure } from "../actors/failure.ts";
+import { type Block, textBlock } from "../store/messages.ts";
+
+const IMAGE_TYPES = new Set(["image/png", "image/jpeg", "image/gif", "image/webp"]);
+
+export function promptContent(prompt: ContentBlock[]): Block[] {
+  const content = prompt.map(blockOf).filter((block) => block.type !== "text" || block.text.trim() !== "");
+  if (content.length === 0) throw new Failure("invalid", "The prompt is empty. Send some text, an image or a file.");
+  return content.map((block) => (block.type === "text" ? { ...block, is_user_prompt: true } : block));
+}
+
+function blockOf(block: ContentBlock): Block {
+  switch (block.type) {
+    case "text":
+      return textBlock(block.text);
+    case "image":
+      return image(block.mimeType, block.data);
+    case "resource_link":
+      return textBlock(`[@${block.name}](${placeOf(block.uri)})`);
+    case "resource": {
+      const { resource } = block;
+      const place = JSON.stringify(placeOf(resource.uri));
+      if ("text" in resource) {
+        return textBlock(
+          `<attachment from=${place}>\n${resource.text.replaceAll("</attachment", "<\\/attachment")}\n</attachment>`,
+        );
+      }
+      if (IMAGE_TYPES.has(resource.mimeType ?? "")) return image(resource.mimeType ?? "", resource.blob);
+      return textBlock(`[The user attached ${place}, which is binary and cannot be shown.]`);
+    }
+    case "audio":
+      throw new Failure("invalid", "cortex does not take audio. Send text instead.");
+  }
+}
+
+function image(mimeType: string, data: string): Block {
+  const type = mimeType.toLowerCase().replace("image/jpg", "image/jpeg");
+  if (IMAGE_TYPES.has(type)) return { type: "image", image: { media_type: type, data } };
+  throw new Failure("invalid", `Models do not take ${mimeType} images. Send PNG, JPEG, GIF or WebP.`);
+}
+
+/** A local file by its path, which is what the tools take. Editors put a selected range in the fragment. */
+function placeOf(uri: string): string {
+  try {
+    return fileURLToPath(uri) + new URL(uri).hash;
+  } catch {
+    return uri;
+  }
+}

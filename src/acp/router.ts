@@ -1,0 +1,24 @@
+import { type ChildSpec, DEFAULT_POLICY } from "../actors/child-spec.ts";
+import type { Actor } from "../actors/protocol.ts";
+import { ROUTER, type RouterProtocol } from "../session/protocol.ts";
+import type { Editor } from "./editor.ts";
+import type { Sessions } from "./sessions.ts";
+
+/** The actor through which sessions reach the editor. It keeps nothing itself, so a restart loses nothing. */
+export function routerChild(sessions: Sessions, editor: Editor): ChildSpec {
+  const actor: Actor<undefined, RouterProtocol> = () => ({
+    tasks: ["approve", "readFile", "writeFile", "callTool", "leavePlanMode"],
+    handlers: {
+      approve: ({ sessionId, toolCall, reaches }) => sessions.get(sessionId).approve(toolCall, reaches),
+      readFile: ({ sessionId, path }, { signal }) => editor.readFile(sessionId, path, signal),
+      writeFile: ({ sessionId, path, content }, { signal }) => editor.writeFile(sessionId, path, content, signal),
+      callTool: ({ sessionId, ...call }, { signal }) => editor.callTool(sessionId, call, signal),
+      async leavePlanMode({ sessionId }): Promise<void> {
+        const session = sessions.get(sessionId);
+        if (session.setup.mode === "plan") await session.configure({ mode: "standard" });
+      },
+    },
+  });
+  const redeliver = { names: ["approve", "readFile", "leavePlanMode"], deliveries: 3 };
+  return { ...DEFAULT_POLICY, id: ROUTER, placement: { in: "inline", actor }, redeliver };
+}

@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import type { ContentBlock, NewSessionRequest, StopReason } from "@agentclientprotocol/sdk/unstable";
+import { Failure } from "../actors/failure.ts";
+import { AUTO } from "../gateway/sources.ts";
+import type { Mode } from "../permissions/judge.ts";
+import { SESSION_THREAD } from "../session/protocol.ts";
+import { readSettings } from "../settings/settings.ts";
+import { copyHistory } from "../store/history.ts";
+import { headline } from "../text/display.ts";
+import { parseModel } from "./config-options.ts";
+import { LiveSession, type Surroundings } from "./live-session.ts";
+import { editorChoices, type SessionParams } from "./session-params.ts";
+
+/** Idle sessions that keep their thread. The rest sleep, and come back from their logs. */
+const AWAKE = 3;
+/** The next spare thread is not started while a turn that just began needs the processor. */
+const SPARE_DELAY_MS = 250;
+
+/** From the command line. */
+export type AgentOptions = { bypass?: boolean; model?: string; workdir?: string };
+
+type OpenParams = SessionParams & Pick<NewSessionRequest, "configOptions">;
+
+/** The open sessions of one connection. */
+export class Sessions {
+  readonly #options: AgentOptions;
+  readonly #surroundings: Surroundings;
+  readonly #open = new Map<string, LiveSession>();
+  /** Those that may have a thread, the least recently used first. */
+  readonly #awake = new Set<LiveSession>();
+
+  constructor(options: AgentOptions, surroundings: Surroundings) {
+    this.#options = options;
+    this.#surroundings = surroundings;
+  }
+
+  find(sessionId: string): LiveSession | undefined {
+    return this.#open.get(sessionId);
+  }
+
+  get(sessionId: string): LiveSession {
+    const session = this.#open.get(sessionId);
+    if (session) return session;
+    throw new Failure("not_found", `Session "${headline(sessionId, 140)}" is not open. Load it, or start a new one.`);
+  }
+
+  create(params: SessionParams): Promise<LiveSession> {
+    return this.#start(randomUUID(), { ...params, configOptions: [] });
+  }
+
+  async resume(sessionId: string, params: OpenParams): Promise<LiveSession> {
+    const session = this.#open.get(sessionId);
+    await session?.configure(editorChoices(params, this.#options.workdir));
+    return session ?? this.#start(sessionId, params);
+  }
+
+  fork(sourceId: string, params: OpenParams): Promise<LiveSession> {
+    const sessionId = randomUUID();
+    return this.#start(sessionId, params, () => copyHistory(sourceId, sessionId));
+  }
+
+  async prompt(sessionId: string, blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+    const session = this.get(sessionId);
+    if (!this.#awake.delete(session)) setTimeout(() => this.#warm(), SPARE_DELAY_MS).unref();
+    this.#awake.add(session);
+    try {
+      return await session.prompt(blocks, signal);
+    } finally {
+      if (this.#awake.size > AWAKE) void this.#putToSleep();
+    }
+  }
+
+  async close(sessionId: string): Promise<void> {
+    const session = this.get(sessionId);
+    // It stays known until its turn has wound up, since that may still ask for the editor.
+    await session.close();
+    this.#open.delete(sessionId);
+    this.#awake.delete(session);
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.all([...this.#open.keys()].map((sessionId) => this.close(sessionId)));
+  }
+
+  /** A session that is opened again keeps its model and its mode, except that bypass needs the flag again. */
+  async #start(sessionId: string, params: OpenParams, prepare?: () => void): Promise<LiveSession> {
+    const { bypass, model: flagModel, workdir } = this.#options;
+    const { editor, menu } = this.#surroundings;
+    const choices = editorChoices(params, workdir);
+    const kept = (id: string): unknown => params.configOptions?.find(({ configId }) => configId === id)?.value;
+    const keptMode = kept("mode");
+    const mode: Mode = keptMode === "plan" || keptMode === "standard" ? keptMode : bypass ? "bypass" : "standard";
+    const model = parseModel(kept("model") ?? flagModel ?? ((await readSettings()).model.default || AUTO));
+    const { readTextFile: read = false, writeTextFile: write = false } = editor.capabilities.fs ?? {};
+    this.#warm();
+    await menu.briefly();
+    prepare?.();
+    const session = new LiveSession(
+      { sessionId, ...choices, mode, model, editorFiles: { read, write } },
+      this.#surroundings,
+    );
+    this.#open.set(sessionId, session);
+    return session;
+  }
+
+  #warm(): void {
+    this.#surroundings.supervisor.warm(SESSION_THREAD);
+  }
+
+  async #putToSleep(): Promise<void> {
+    for (const session of [...this.#awake].filter(({ isIdle }) => isIdle).slice(0, -AWAKE)) {
+      if ((await session.sleep()) && session.isIdle) this.#awake.delete(session);
+    }
+  }
+}

@@ -1,0 +1,62 @@
+/** Raw JSON-RPC. The chain passes messages on whole, with the fields and methods that it does not know. */
+import type * as z from "zod";
+import { Failure, messageOf } from "../actors/failure.ts";
+import { describeIssues } from "../text/json.ts";
+
+export type Id = string | number | null;
+export type RpcError = { code: number; message: string; data?: unknown };
+
+export type Request = { jsonrpc: "2.0"; id: Id; method: string; params?: unknown };
+export type Notification = { jsonrpc: "2.0"; id?: undefined; method: string; params?: unknown };
+export type Response = { jsonrpc: "2.0"; id: Id; method?: undefined; result?: unknown; error?: RpcError };
+export type Message = Request | Notification | Response;
+
+export const ERRORS = {
+  parse: -32700,
+  invalidRequest: -32600,
+  invalidParams: -32602,
+  internal: -32603,
+  authRequired: -32000,
+  notFound: -32002,
+  cancelled: -32800,
+} as const;
+
+const CODES: Record<string, number> = {
+  invalid: ERRORS.invalidParams,
+  auth: ERRORS.authRequired,
+  not_found: ERRORS.notFound,
+  cancelled: ERRORS.cancelled,
+};
+
+export function isRequest(message: Message): message is Request {
+  return message.method !== undefined && message.id !== undefined;
+}
+
+export function rpcError(error: unknown): RpcError {
+  const code = error instanceof Failure ? CODES[error.code] : undefined;
+  return { code: code ?? ERRORS.internal, message: messageOf(error) };
+}
+
+export function success(id: Id, result: unknown): Response {
+  return { jsonrpc: "2.0", id, result };
+}
+
+export function failure(id: Id, error: RpcError): Response {
+  return { jsonrpc: "2.0", id, error };
+}
+
+export function paramsOf<T>({ method, params }: Request, schema: z.ZodType<T>): T {
+  const { data, error } = schema.safeParse(params ?? {});
+  if (error) throw new Failure("invalid", `Invalid params for ${method}: ${describeIssues(error)}`);
+  return data;
+}
+
+/** The session that a message's params or a response's result name, if they name one. */
+export function sessionIdIn(value: unknown): string | undefined {
+  const sessionId = (value as { sessionId?: unknown } | null | undefined)?.sessionId;
+  return typeof sessionId === "string" ? sessionId : undefined;
+}
+
+export function withParams<M extends Request | Notification>(message: M, changes: object): M {
+  return { ...message, params: { ...(message.params as object), ...changes } };
+}

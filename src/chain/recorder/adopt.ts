@@ -1,0 +1,47 @@
+import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import { type Block, type Message, textOf } from "../../store/messages.ts";
+import type { Entry } from "../../store/transcript.ts";
+import { fenced } from "../../text/display.ts";
+
+/** A transcript for a conversation that has none, such as one that Snowflake's CLI wrote. */
+export function transcriptOf(history: Message[]): Entry[] {
+  return history.flatMap(({ role, id, content }) =>
+    content.flatMap((block): Entry | Entry[] => {
+      const update = updateOf(block, role, id);
+      return update ? { type: "update", update } : [];
+    }),
+  );
+}
+
+function updateOf(block: Block, role: Message["role"], messageId: string | undefined): SessionUpdate | undefined {
+  const sessionUpdate = role === "user" ? "user_message_chunk" : "agent_message_chunk";
+  const text = (text: string): ContentBlock => ({ type: "text", text });
+  switch (block.type) {
+    case "text":
+      return block.internalOnly
+        ? undefined
+        : { sessionUpdate, messageId, content: text(block.displayText ?? block.text) };
+    case "image":
+      return {
+        sessionUpdate,
+        messageId,
+        content: { type: "image", mimeType: block.image.media_type, data: block.image.data },
+      };
+    case "thinking":
+      return { sessionUpdate: "agent_thought_chunk", content: text(block.thinking.text) };
+    case "tool_use": {
+      const { tool_use_id: toolCallId, name, input } = block.tool_use;
+      // Failed until its result says otherwise, so that a call without one does not seem to be running.
+      return { sessionUpdate: "tool_call", toolCallId, name, title: name, rawInput: input, status: "failed" };
+    }
+    case "tool_result": {
+      const { tool_use_id: toolCallId, status, content } = block.tool_result;
+      return {
+        sessionUpdate: "tool_call_update",
+        toolCallId,
+        status: status === "error" ? "failed" : "completed",
+        content: [{ type: "content", content: text(fenced(textOf(content))) }],
+      };
+    }
+  }
+}

@@ -1,0 +1,62 @@
+import type { Neighbours } from "../conductor.ts";
+import {
+  failure,
+  type Id,
+  isRequest,
+  type Message,
+  type Request,
+  type Response,
+  rpcError,
+  sessionIdIn,
+} from "../json-rpc.ts";
+
+type OnResponse = (response: Response) => Response;
+
+/** The bookkeeping of a link: which responses it waits for, and which messages must wait for those. */
+export class Traffic {
+  readonly #neighbours: Neighbours;
+  readonly #handle: (message: Message) => void;
+  readonly #awaited = new Map<Id, { onResponse: OnResponse; holding: string | undefined }>();
+  /** Messages for a session that is being opened or closed. */
+  readonly #held = new Map<string, Message[]>();
+
+  /** `handle` gets the editor's messages. If it throws, a request is answered with that error. */
+  constructor(neighbours: Neighbours, handle: (message: Message) => void) {
+    this.#neighbours = neighbours;
+    this.#handle = handle;
+  }
+
+  fromEditor(message: Message): void {
+    const held = message.method === undefined ? undefined : this.#held.get(sessionIdIn(message.params) ?? "");
+    try {
+      if (held) held.push(message);
+      else this.#handle(message);
+    } catch (error) {
+      if (isRequest(message)) this.#neighbours.toEditor(failure(message.id, rpcError(error)));
+    }
+  }
+
+  /**
+   * Sends a request on under its own id, so that `$/cancel_request` still finds it. The editor gets what
+   * `onResponse` returns. Until then, other messages about the session `holding` wait.
+   */
+  forward(request: Request, onResponse: OnResponse, holding?: string): void {
+    this.#awaited.set(request.id, { onResponse, holding });
+    if (holding !== undefined) this.#held.set(holding, []);
+    this.#neighbours.toAgent(request);
+  }
+
+  respond(response: Response): void {
+    const { onResponse, holding } = this.#awaited.get(response.id) ?? {};
+    this.#awaited.delete(response.id);
+    try {
+      this.#neighbours.toEditor(onResponse ? onResponse(response) : response);
+    } catch (error) {
+      this.#neighbours.toEditor(failure(response.id, rpcError(error)));
+    }
+    if (holding === undefined) return;
+    const held = this.#held.get(holding) ?? [];
+    this.#held.delete(holding);
+    for (const message of held) this.fromEditor(message);
+  }
+}

@@ -1,0 +1,13 @@
+import { resolve } from "node:path";
+import type { AgentOptions } from "../acp/sessions.ts";
+import { existingFolder } from "../settings/folders.ts";
+import { expandTilde } from "../settings/home.ts";
+
+/** The options with the working directory made absolute. Fails if there is no such folder. */
+export function checkedOptions({ bypass, model, workdir }: AgentOptions): AgentOptions {
+  return {
+    bypass,
+    model: model?.trim() || undefined,
+    workdir: workdir === undefined ? undefined : existingFolder("--workdir", resolve(expandTilde(workdir))),
+  };
+}

@@ -1,0 +1,64 @@
+/** `cortex setup`: an editor's entry that needs no PATH, since an editor started from the desktop may have none. */
+import { join } from "node:path";
+import type { AgentOptions } from "../acp/sessions.ts";
+import { checkedOptions } from "./options.ts";
+
+type Entry = { command: string; args: string[] };
+
+function json(value: object): string {
+  return JSON.stringify(value, null, 2);
+}
+
+/** For the CodeCompanion plugin. JSON's strings are also Lua's, for the characters that paths hold. */
+function lua({ command, args }: Entry): string {
+  return `require("codecompanion").setup({
+  interactions = { chat = { adapter = "cortex" } },
+  adapters = {
+    acp = {
+      cortex = function()
+        return {
+          name = "cortex",
+          formatted_name = "cortex",
+          type = "acp",
+          roles = { llm = "assistant", user = "user" },
+          opts = { vision = true },
+          commands = { default = { ${[command, ...args].map((word) => JSON.stringify(word)).join(", ")} } },
+          defaults = { mcpServers = {}, timeout = 20000 },
+          parameters = {
+            protocolVersion = 1,
+            clientCapabilities = { fs = { readTextFile = true, writeTextFile = true } },
+          },
+          handlers = { form_messages = require("codecompanion.adapters.acp.helpers").form_messages },
+        }
+      end,
+    },
+  },
+})`;
+}
+
+export const EDITORS = {
+  zed: {
+    where: "Zed's settings.json",
+    render: (entry: Entry): string => json({ agent_servers: { cortex: { type: "custom", ...entry, env: {} } } }),
+  },
+  jetbrains: {
+    where: "~/.jetbrains/acp.json",
+    render: (entry: Entry): string => json({ agent_servers: { cortex: { ...entry, env: {} } } }),
+  },
+  neovim: { where: "your Neovim configuration (it needs the CodeCompanion plugin)", render: lua },
+};
+
+export type EditorName = keyof typeof EDITORS;
+
+/** The entry goes to stdout and the advice to stderr, so that the entry can be piped. */
+export function printSetup(editor: EditorName, options: AgentOptions): void {
+  const { bypass, model, workdir } = checkedOptions(options);
+  const flags = [...(model ? ["-m", model] : []), ...(workdir ? ["-w", workdir] : []), ...(bypass ? ["--bypass"] : [])];
+  const args = [join(import.meta.dirname, "cortex.cjs"), "acp", "serve", ...flags];
+  const { where, render } = EDITORS[editor];
+  process.stderr.write(`Add this to ${where}:\n\n`);
+  process.stdout.write(`${render({ command: process.execPath, args })}\n`);
+  process.stderr.write(
+    "\nIf the editor does not inherit your shell's variables, give it your model's key, such as ANTHROPIC_API_KEY.\n",
+  );
+}
