@@ -1,0 +1,81 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "@jest/globals";
+import { execa } from "execa";
+import { ROOT, setUp } from "../support/cortex.ts";
+import { call, callsTool, says } from "../support/model.ts";
+
+test("--version prints the package's version", async () => {
+  const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  expect(await (await setUp()).run(["--version"])).toMatchObject({ stdout: version, stderr: "", exitCode: 0 });
+});
+
+test("-p prints the answer on stdout and the tool calls on stderr", async () => {
+  const { run, workspace } = await setUp({
+    model: [{ text: ["Writing."], calls: [call("write", { file_path: "a", content: "x" })] }, says("Written.")],
+  });
+  expect(await run(["-p", "Write a", "--bypass"])).toMatchObject({
+    stdout: "Writing.\nWritten.",
+    stderr: "• Write a",
+    exitCode: 0,
+  });
+  expect(workspace.read("a")).toBe("x");
+});
+
+test("-p refuses what would need approval, and lets no escape sequence through a title", async () => {
+  const { run, workspace } = await setUp({ model: [callsTool("bash", { command: "touch x # \u001b[2J" })] });
+  const { stderr } = await run(["-p", "Touch x"]);
+  expect(stderr).toMatch(/^• touch x # \\u001b\[2J\n.*--bypass/);
+  expect(workspace.has("x")).toBe(false);
+});
+
+test.each([
+  [["-p", "Hello"], "No model source is set up. Set ANTHROPIC_API_KEY"],
+  [["-p", ""], "The prompt is empty"],
+  [["acp", "serve", "-w", "missing"], "--workdir must be a folder that exists"],
+  [["setup", "emacs"], "zed, jetbrains, neovim"],
+  [["Hello"], "use -p"],
+])("%j fails and says why", async (args, words) => {
+  const { run } = await setUp({ dialect: "none" });
+  expect(await run(args)).toMatchObject({ stdout: "", stderr: expect.stringContaining(words), exitCode: 1 });
+});
+
+test.each(["zed", "jetbrains", "neovim"])(
+  "the entry for %s starts a working agent with an empty PATH",
+  async (name) => {
+    const { run, connect, model } = await setUp({ files: { a: "" }, model: [callsTool("bash", { command: "ls" })] });
+    const { stdout } = await run(["setup", name, "-m", "chosen"]);
+    const entry = name === "neovim" ? undefined : JSON.parse(stdout).agent_servers.cortex;
+    const command = entry
+      ? [entry.command, ...entry.args]
+      : JSON.parse(`[${/default = \{ (.*) \} \}/.exec(stdout)[1]}]`);
+    const editor = await connect({ command, env: { PATH: "" } });
+    await editor.open();
+    await editor.prompt();
+    expect([model.results, model.requests[0].body.model]).toEqual([["a\n"], "chosen"]);
+  },
+);
+
+test("a full log is rotated", async () => {
+  const { run, home } = await setUp({ homeFiles: { "logs/cortex.log": "x".repeat(5 << 20) } });
+  await run(["-p", "Hello"]);
+  expect(readdirSync(home.path("logs")).sort()).toEqual(["cortex.log", "cortex.log.1"]);
+  expect(home.read("logs/cortex.log")).toMatch(/^20.*stopping/s);
+});
+
+test.each([
+  ["runs the task", "openai", /^Done\.$/],
+  [
+    "with no model source says how to add one, and runs the scripted demo",
+    "none",
+    /ANTHROPIC_API_KEY.*SCRIPTED.*It now prints: Hello, world/s,
+  ],
+])("the first run %s", async (_, dialect, output) => {
+  const { env, workspace } = await setUp({ dialect });
+  const { stdout } = await execa(process.execPath, [join(ROOT, ".build/first-run.js"), "A task"], {
+    cwd: workspace.root,
+    env,
+    extendEnv: false,
+  });
+  expect(stdout).toMatch(output);
+});

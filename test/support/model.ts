@@ -1,0 +1,85 @@
+/** A scripted model on loopback. It speaks both dialects, and refuses what the real services refuse. */
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { DIALECTS } from "./model-wire.ts";
+import { Signal } from "./signal.ts";
+
+export const API_KEY = "sk-scripted-0123456789";
+
+export const says = (...text) => ({ text });
+export const call = (name, input = {}) => ({ name, input });
+export const callsTools = (...calls) => ({ calls });
+export const callsTool = (name, input = {}) => callsTools(call(name, input));
+/** Sends this text, then neither goes on nor ends until `until` resolves. */
+export const stalls = (text = "", until = new Promise(() => {})) => ({ text: text ? [text] : [], until });
+export const breaksOff = (...text) => ({ text, cut: true });
+export const answersStatus = (status, message, headers = {}) => ({ status, message, headers });
+/** Exactly these bytes as the event stream. */
+export const streams = (...raw) => ({ raw });
+
+export class ScriptedModel {
+  url = "";
+  /** Replies, in order. A function gets the request and gives the reply. Past the end the model says "Done." */
+  script = [];
+  models = [{ id: "scripted" }];
+  /** Each with its `body`, and with `system`, `tools` and `messages` in the same form for both dialects. */
+  requests = [];
+  /** What the real service would have refused. */
+  complaints = [];
+  readonly changed = new Signal();
+  #server;
+  #calls = 0;
+
+  /** `create` makes the server, for a test that needs another kind. */
+  async start(create = createServer, scheme = "http") {
+    this.#server = create((request, response) => this.#handle(request, response));
+    await once(this.#server.listen(0, "127.0.0.1"), "listening");
+    this.url = `${scheme}://127.0.0.1:${this.#server.address().port}`;
+    return this;
+  }
+
+  stop() {
+    this.#server.close();
+    this.#server.closeAllConnections();
+  }
+
+  /** The texts of the tool results in the latest request. */
+  get results() {
+    return this.requests.at(-1).messages.flatMap(({ role, text }) => (role === "tool" ? text : []));
+  }
+
+  async #handle(request, response) {
+    const json = (status, value, headers = {}) =>
+      response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value));
+    const path = request.url.split("?")[0];
+    if (path === "/v1/models") return json(200, { data: await this.models });
+    const dialect = DIALECTS[path];
+    if (!dialect) return json(404, { error: { message: "Not found" } });
+    const chunks = await request.toArray().catch(() => undefined);
+    if (!chunks) return;
+    const key = dialect.keyOf(request.headers);
+    if (key !== API_KEY) return json(401, dialect.error(`Incorrect API key provided: ${key}`, "authentication_error"));
+
+    const body = JSON.parse(Buffer.concat(chunks).toString());
+    const complaint = dialect.complaint(body);
+    if (complaint) {
+      this.complaints.push(complaint);
+      return json(400, dialect.error(complaint, "invalid_request_error"));
+    }
+    const seen = { body, ...dialect.view(body), atMs: performance.now(), closed: once(response, "close") };
+    this.requests.push(seen);
+    this.changed.fire();
+    const next = this.script.shift() ?? says("Done.");
+    const reply = await (typeof next === "function" ? next(seen) : next);
+    if (reply.status) return json(reply.status, dialect.error(reply.message, "api_error"), reply.headers);
+
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    if (reply.raw) return reply.until ? response.write(reply.raw.join("")) : response.end(reply.raw.join(""));
+    const calls = reply.calls?.map((call) => ({ id: `call_${++this.#calls}`, ...call }));
+    const { head, tail } = dialect.events({ ...reply, calls });
+    if (reply.cut) return response.write(head.join(""), () => response.destroy());
+    response.write(head.join(""));
+    await reply.until;
+    response.end(tail.join(""));
+  }
+}
