@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { deferSchemas } from "./defer-schemas.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -22,6 +23,7 @@ async function buildEntry(name, source) {
     entryPoints: [source],
     outfile: bundle,
     external,
+    plugins: [deferSchemas],
     mainFields: ["module", "main"],
     // A cached script cannot use import(), so lazy imports become require().
     supported: { "dynamic-import": false },

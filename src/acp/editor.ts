@@ -8,7 +8,7 @@ import {
   type ToolCallUpdate,
 } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { cancellation, Scope } from "../actors/cancellation.ts";
+import { cancellation, Scope, type Signal, toAbortSignal } from "../actors/cancellation.ts";
 import { Failure, isFailure, messageOf } from "../actors/failure.ts";
 import type { Reach } from "../permissions/judge.ts";
 import type { Approval } from "../session/protocol.ts";
@@ -38,7 +38,7 @@ export class Editor {
   }
 
   /** Anything but a clear yes is a no. The user may take as long as they like. */
-  async approve(sessionId: string, toolCall: ToolCallUpdate, reaches: Reach[], signal: AbortSignal): Promise<Approval> {
+  async approve(sessionId: string, toolCall: ToolCallUpdate, reaches: Reach[], signal: Signal): Promise<Approval> {
     const always = (verb: string, { label }: Reach): string => printable(`${verb} ${label} for this session`);
     const answers: [PermissionOption, Approval][] = [
       [{ optionId: "allow_once", name: "Allow", kind: "allow_once" }, { allowed: true }],
@@ -63,7 +63,7 @@ export class Editor {
   }
 
   /** An editor that answers with an error has no buffer for the file. One that is silent may have. */
-  async readFile(sessionId: string, path: string, signal: AbortSignal): Promise<string | undefined> {
+  async readFile(sessionId: string, path: string, signal: Signal): Promise<string | undefined> {
     try {
       return fileText.safeParse(await this.#request("fs/read_text_file", { sessionId, path }, signal, FILE_TIMEOUT_MS))
         .data?.content;
@@ -73,26 +73,26 @@ export class Editor {
     }
   }
 
-  async writeFile(sessionId: string, path: string, content: string, signal: AbortSignal): Promise<void> {
+  async writeFile(sessionId: string, path: string, content: string, signal: Signal): Promise<void> {
     await this.#request("fs/write_text_file", { sessionId, path, content }, signal, FILE_TIMEOUT_MS);
   }
 
-  callTool(sessionId: string, call: EditorCall, signal: AbortSignal): Promise<unknown> {
+  callTool(sessionId: string, call: EditorCall, signal: Signal): Promise<unknown> {
     return this.#request("_cortex/client_tool", { sessionId, ...call }, signal, TOOL_TIMEOUT_MS);
   }
 
-  async #request(method: string, params: object, signal: AbortSignal, timeoutMs?: number): Promise<unknown> {
+  async #request(method: string, params: object, signal: Signal, timeoutMs?: number): Promise<unknown> {
     const scope = new Scope(signal);
     const silent = (): Failure =>
       new Failure("timeout", `The editor did not answer ${method} in time, so the outcome is unknown.`);
     if (timeoutMs) scope.expireIn(timeoutMs, silent);
     try {
       return await this.#client.request(method, params, {
-        cancellationSignal: scope.signal,
+        cancellationSignal: toAbortSignal(scope),
         stopWaitingOnCancel: true,
       });
     } catch (error) {
-      if (scope.signal.aborted) throw cancellation(scope.signal);
+      if (scope.aborted) throw cancellation(scope);
       const details = error instanceof RequestError && error.data ? ` ${JSON.stringify(error.data).slice(0, 500)}` : "";
       throw new Failure("editor_refused", `The editor answered ${method} with an error: ${messageOf(error)}${details}`);
     } finally {

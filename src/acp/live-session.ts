@@ -6,7 +6,7 @@ import type {
   StopReason,
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk/unstable";
-import { cancellation, Scope, unlessCancelled } from "../actors/cancellation.ts";
+import { cancellation, Scope, type Signal, unlessCancelled } from "../actors/cancellation.ts";
 import type { Child } from "../actors/child.ts";
 import { isFailure } from "../actors/failure.ts";
 import type { ActorRef } from "../actors/protocol.ts";
@@ -43,7 +43,7 @@ export class LiveSession {
   /** The running prompt and those that wait for it. */
   readonly #prompts = new Set<Scope>();
   #lastPrompt: Promise<unknown> = Promise.resolve();
-  #turn: { signal: AbortSignal; approvals: Map<string, Promise<Approval>> } | undefined;
+  #turn: { signal: Signal; approvals: Map<string, Promise<Approval>> } | undefined;
   #greeting: NodeJS.Timeout | undefined;
   #hasPrompted = false;
   #modelsShown = 0;
@@ -96,22 +96,22 @@ export class LiveSession {
   }
 
   /** Waits for the prompts before it. Exactly one answer comes, and no update of this turn follows it. */
-  async prompt(blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+  async prompt(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
     const scope = new Scope(signal);
     const before = this.#lastPrompt;
-    const turn = unlessCancelled(before, scope.signal).then(() => this.#runPrompt(blocks, scope.signal));
+    const turn = unlessCancelled(before, scope).then(() => this.#runPrompt(blocks, scope));
     this.#lastPrompt = Promise.allSettled([before, turn]).then(() => {});
     this.#prompts.add(scope);
     try {
       const stopReason = await turn;
-      return scope.signal.aborted ? "cancelled" : stopReason;
+      return scope.aborted ? "cancelled" : stopReason;
     } catch (error) {
-      if (scope.signal.aborted) return "cancelled";
+      if (scope.aborted) return "cancelled";
       throw error;
     } finally {
       this.#prompts.delete(scope);
       // Withdraws any question that the turn left open.
-      if (this.#turn?.signal === scope.signal && this.#turn.approvals.size > 0) scope.cancel();
+      if (this.#turn?.signal === scope && this.#turn.approvals.size > 0) scope.cancel();
       scope.release();
     }
   }
@@ -145,7 +145,7 @@ export class LiveSession {
     await this.#supervisor.remove(this.#child.spec.id);
   }
 
-  async #runPrompt(blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+  async #runPrompt(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
     if (!this.#hasPrompted) void this.#showCommands();
     this.#hasPrompted = true;
     const effect = runCommand(blocks, this.#setup);
@@ -157,7 +157,7 @@ export class LiveSession {
       : "end_turn";
   }
 
-  async #runTurn(blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+  async #runTurn(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
     const request = { turnId: randomUUID(), content: promptContent(blocks) };
     const updates = new TurnUpdates(this.#editor.capabilities);
     this.#turn = { signal, approvals: new Map() };

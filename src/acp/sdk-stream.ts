@@ -1,27 +1,45 @@
 /** Makes the SDK's typed agent the last link of the raw chain. */
-import type { AnyMessage, Stream } from "@agentclientprotocol/sdk/unstable";
+import type { Stream } from "@agentclientprotocol/sdk/unstable";
 import type { Deliver } from "../chain/conductor.ts";
 import { ERRORS, type Message, withParams } from "../chain/json-rpc.ts";
 
 const OPENS_SESSION = /^session\/(new|resume|fork)$/;
 
+/**
+ * Only the reader and the writer of a web stream, which is all that the SDK uses. Node's own web streams are slow
+ * to load and slow for each message.
+ */
 export function sdkStream(
   toEditor: Deliver,
   backPressure: () => Promise<void> | undefined,
 ): { stream: Stream; deliver: Deliver } {
-  let incoming: ReadableStreamDefaultController<AnyMessage>;
-  const readable = new ReadableStream<AnyMessage>({
-    start(controller) {
-      incoming = controller;
+  const unread: Message[] = [];
+  let onArrival: (() => void) | undefined;
+  const reader = {
+    async read(): Promise<{ done: false; value: Message | undefined }> {
+      if (unread.length === 0) {
+        await new Promise<void>((resolve) => {
+          onArrival = resolve;
+        });
+      }
+      return { done: false, value: unread.shift() };
     },
-  });
-  const writable = new WritableStream<AnyMessage>({
-    write(message) {
-      toEditor(explained(message as Message));
+    cancel: async (): Promise<void> => {},
+    releaseLock(): void {},
+  };
+  const writer = {
+    write(message: Message): Promise<void> | undefined {
+      toEditor(explained(message));
       return backPressure();
     },
-  });
-  return { stream: { readable, writable }, deliver: (message) => incoming.enqueue(lenient(message) as AnyMessage) };
+    releaseLock(): void {},
+  };
+  const deliver: Deliver = (message) => {
+    unread.push(lenient(message));
+    onArrival?.();
+  };
+  const stream = { readable: { getReader: () => reader }, writable: { getWriter: () => writer } };
+  return { stream: stream as unknown as Stream, deliver };
 }
 
 /** The agent starts no MCP servers, so a list that is missing or malformed is no reason to refuse a session. */

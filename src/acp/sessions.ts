@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ContentBlock, NewSessionRequest, StopReason } from "@agentclientprotocol/sdk/unstable";
+import type { Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { AUTO } from "../gateway/sources.ts";
 import type { Mode } from "../permissions/judge.ts";
@@ -59,7 +60,7 @@ export class Sessions {
     return this.#start(sessionId, params, () => copyHistory(sourceId, sessionId));
   }
 
-  async prompt(sessionId: string, blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+  async prompt(sessionId: string, blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
     const session = this.get(sessionId);
     if (!this.#awake.delete(session)) setTimeout(() => this.#warm(), SPARE_DELAY_MS).unref();
     this.#awake.add(session);

@@ -1,41 +1,66 @@
 /** The cancellation tree: every piece of work holds a signal that aborts when its parent's does. */
-import { setMaxListeners } from "node:events";
 import { Failure } from "./failure.ts";
 
+/** The part of an `AbortSignal` that the tree uses. A turn passes a dozen nodes, and Node's own would slow it by a tenth. */
+export type Signal = {
+  readonly aborted: boolean;
+  readonly reason: unknown;
+  addEventListener: (type: "abort", listener: () => void) => void;
+  removeEventListener: (type: "abort", listener: () => void) => void;
+};
+
+/** For a library that wants the real thing. */
+export function toAbortSignal(signal: Signal): AbortSignal {
+  const controller = new AbortController();
+  onAbort(signal, () => controller.abort(cancellation(signal)));
+  return controller.signal;
+}
+
 /** Why a signal aborted, as a failure. */
-export function cancellation(signal?: AbortSignal): Failure {
+export function cancellation(signal?: Signal): Failure {
   return signal?.reason instanceof Failure ? signal.reason : new Failure("cancelled", "The work was cancelled.");
 }
 
 const nothing = (): void => {};
 
 /** Calls `listener` when `signal` aborts, or at once if it has. Returns a function that stops listening. */
-export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
+export function onAbort(signal: Signal | undefined, listener: () => void): () => void {
   if (!signal) return nothing;
   if (signal.aborted) {
     listener();
     return nothing;
   }
-  signal.addEventListener("abort", listener, { once: true });
+  signal.addEventListener("abort", listener);
   return () => signal.removeEventListener("abort", listener);
 }
 
 /** A node of the tree. It can be cancelled alone, and is cancelled with its parent until it is released. */
-export class Scope {
-  readonly #controller = new AbortController();
-  readonly signal: AbortSignal = this.#controller.signal;
+export class Scope implements Signal {
+  aborted = false;
+  reason: Failure | undefined;
+  readonly #listeners = new Set<() => void>();
   readonly #unlink: () => void = nothing;
   #deadline: NodeJS.Timeout | undefined;
 
-  constructor(parent?: AbortSignal) {
-    // Parallel work hangs many children on one signal, which Node would report as a leak.
-    setMaxListeners(0, this.signal);
+  constructor(parent?: Signal) {
     this.#unlink = onAbort(parent, () => this.cancel(cancellation(parent)));
   }
 
+  addEventListener(_: "abort", listener: () => void): void {
+    this.#listeners.add(listener);
+  }
+
+  removeEventListener(_: "abort", listener: () => void): void {
+    this.#listeners.delete(listener);
+  }
+
   cancel(reason: Failure = cancellation()): void {
+    if (this.aborted) return;
+    this.aborted = true;
+    this.reason = reason;
     this.release();
-    this.#controller.abort(reason);
+    for (const listener of this.#listeners) listener();
+    this.#listeners.clear();
   }
 
   /** Cancels the work after `ms`, in place of any earlier deadline. */
@@ -57,7 +82,7 @@ export class Scope {
 }
 
 /** Stops waiting for `promise` when `signal` aborts. The work itself is the caller's to stop. */
-export function unlessCancelled<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+export function unlessCancelled<T>(promise: Promise<T>, signal: Signal): Promise<T> {
   return new Promise((resolve, reject) => {
     const unlisten = onAbort(signal, () => reject(cancellation(signal)));
     promise.then(resolve, reject).finally(unlisten);

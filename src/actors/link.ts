@@ -121,11 +121,11 @@ export class Link {
     };
     const run = async (): Promise<void> => {
       try {
-        const value = await this.#ends.serve(message, { signal: scope.signal, emit: (item) => outflow.emit(item) });
+        const value = await this.#ends.serve(message, { signal: scope, emit: (item) => outflow.emit(item) });
         answer({ type: "reply", id, value });
       } catch (error) {
         // Libraries throw errors of their own kinds when they are aborted.
-        const failure = error instanceof Failure ? error : scope.signal.aborted ? cancellation() : undefined;
+        const failure = error instanceof Failure ? error : scope.aborted ? cancellation() : undefined;
         if (failure) answer({ type: "failure", id, failure: { code: failure.code, message: failure.message } });
         else this.#ends.onBug(error);
       }

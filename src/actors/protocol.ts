@@ -1,4 +1,5 @@
 /** How an actor declares what it understands, and how others address it. Every value is plain data. */
+import type { Signal } from "./cancellation.ts";
 
 /** A request with one reply. */
 export type Call<Body, Reply> = { kind: "call"; body: Body; item: never; reply: Reply };
@@ -16,7 +17,7 @@ export type Message = { to: string; kind: "call" | "cast"; name: string; body: u
 
 export type SendOptions<Item = unknown> = {
   /** Cancels the callee's work. The call fails at once, unless `graceMs` is given. */
-  signal?: AbortSignal;
+  signal?: Signal;
   /** How long a cancelled callee may take to give an answer of its own. */
   graceMs?: number;
   /** Gets each item in order. The stream's credit is returned when the promise settles, which slows the callee. */
@@ -48,7 +49,7 @@ export function actorRef<P extends Protocol>(to: string, send: Send): ActorRef<P
 
 export type HandlerContext<Item = unknown> = {
   /** Aborts when the caller cancels or dies, or this actor stops. */
-  signal: AbortSignal;
+  signal: Signal;
   /** Sends a stream item. Resolves when it has left, which waits while the caller is behind. */
   emit: (item: Item) => Promise<void>;
 };

@@ -1,12 +1,12 @@
 /** One try at one request: send it, and read its event stream into a draft. */
 import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
-import { cancellation, Scope } from "../actors/cancellation.ts";
+import { cancellation, Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure, messageOf } from "../actors/failure.ts";
 import type { Dialect } from "./dialect.ts";
 import { Draft } from "./draft.ts";
 import { addressOf, Fault, providerFault } from "./faults.ts";
-import { send } from "./http.ts";
+import { consume, send } from "./http.ts";
 import type { ModelEvent } from "./protocol.ts";
 import type { Source } from "./sources.ts";
 
@@ -15,15 +15,13 @@ const FIRST_TOKEN_ALLOWANCE = 3;
 /** On the wire, where a token takes some 200 characters. */
 const MAX_ANSWER_LENGTH = 256 * 1024 * 1024;
 const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
-/** How long a connection may stay open after the answer's last event. */
-const LINGER_MS = 2_000;
 
 export type Exchange = {
   source: Source;
   dialect: Dialect;
   body: Buffer;
   idleTimeoutMs: number;
-  signal: AbortSignal;
+  signal: Signal;
   emit: (events: ModelEvent[]) => Promise<void>;
 };
 
@@ -39,7 +37,7 @@ export async function exchange(request: Exchange): Promise<Draft> {
   try {
     expectEventIn(idleTimeoutMs * FIRST_TOKEN_ALLOWANCE);
     const headers = { accept: "text/event-stream", ...dialect.headers(source.key) };
-    const response = await send(source, { path: dialect.paths.complete, headers, body, signal: scope.signal });
+    const response = await send(source, { path: dialect.paths.complete, headers, body, signal: scope });
     const draft = await read(response, request, async (draft) => {
       // Time spent waiting for a slow editor is not the model's silence.
       scope.liftDeadline();
@@ -47,13 +45,10 @@ export async function exchange(request: Exchange): Promise<Draft> {
       if (events.length > 0) await request.emit(events);
       expectEventIn(idleTimeoutMs * (draft.parts.length > 0 ? 1 : FIRST_TOKEN_ALLOWANCE));
     });
-    // Reading on to the end lets the next request use this connection.
-    if (!response.complete) response.setTimeout(LINGER_MS, () => response.destroy());
-    response.on("error", () => {}).resume();
     scope.release();
     return draft;
   } catch (error) {
-    const reason = scope.signal.aborted ? cancellation(scope.signal) : error;
+    const reason = scope.aborted ? cancellation(scope) : error;
     scope.cancel();
     if (reason instanceof Failure) throw reason;
     throw new Fault("broken", `The connection to ${addressOf(source)} broke (${messageOf(error)}).`);
@@ -84,7 +79,7 @@ async function read(
     },
   });
 
-  for await (const text of response.iterator({ destroyOnReturn: false })) {
+  await consume(response, async (text) => {
     const before = progress;
     start ||= text;
     length += text.length;
@@ -92,9 +87,9 @@ async function read(
     if (progress > before) await onProgress(draft);
     if (length > MAX_ANSWER_LENGTH) throw tooLong();
     if (fault) throw fault;
-    if (draft.closed) return draft;
-  }
-  if (draft.stop) return draft;
+    return !draft.closed;
+  });
+  if (draft.closed || draft.stop) return draft;
   if (events > 0 || response.headers["content-type"]?.includes("event-stream")) {
     throw new Fault("broken", `${addressOf(source)} ended its answer early.`);
   }

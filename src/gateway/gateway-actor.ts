@@ -1,6 +1,8 @@
 /** The one actor that talks to model providers and holds their credentials. */
+
 import { setTimeout as delay } from "node:timers/promises";
 import PQueue from "p-queue";
+import { toAbortSignal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import type { Actor, HandlerContext } from "../actors/protocol.ts";
 import { readSettings } from "../settings/settings.ts";
@@ -33,7 +35,7 @@ export const gatewayActor: Actor<undefined, GatewayProtocol> = () => {
 
     return withRetries(conversation, dialect, context, async (emit) => {
       const body = dialect.encode(conversation, model);
-      const draft = await queue.add(() => exchange({ source, dialect, body, idleTimeoutMs, signal, emit }), { signal });
+      const draft = await queue.add(() => exchange({ source, dialect, body, idleTimeoutMs, signal, emit }));
       const { stop = "end_turn", echo, inputTokens = Math.ceil(body.length / BYTES_PER_TOKEN), outputTokens } = draft;
       return {
         message: { role: "assistant", content: draft.blocks(), provider: model.provider, model: model.id, stop, echo },
@@ -82,7 +84,7 @@ async function withRetries(
       const waitMs = retryDelayMs(fault, retries++, Math.random());
       if (waitMs === undefined) throw fault;
       if (fault.kind === "busy") await notify(`${fault.message} Trying again in ${Math.ceil(waitMs / 1000)} s.`);
-      await delay(waitMs, undefined, { signal });
+      await delay(waitMs, undefined, { signal: toAbortSignal(signal) });
       if (spoke) throw new Failure("interrupted", fault.message);
     }
   }

@@ -1,7 +1,7 @@
 /** Requests to a provider. On `node:http`, which loads and streams several times faster than `fetch`. */
 import http, { type Agent, type IncomingMessage } from "node:http";
 import { getProxyForUrl } from "proxy-from-env";
-import { cancellation, onAbort } from "../actors/cancellation.ts";
+import { cancellation, onAbort, type Signal } from "../actors/cancellation.ts";
 import { messageOf } from "../actors/failure.ts";
 import { addressOf, Fault, providerFault } from "./faults.ts";
 import { retryAfterMs } from "./retry-policy.ts";
@@ -10,6 +10,8 @@ import type { Source } from "./sources.ts";
 declare const CORTEX_VERSION: string;
 
 const MAX_ERROR_LENGTH = 64 * 1024;
+/** How long a response may go on after its reader has had enough. */
+const LINGER_MS = 2_000;
 
 const agents = new Map<string, Agent>();
 
@@ -30,7 +32,7 @@ async function agentFor(url: URL): Promise<Agent> {
   return agent;
 }
 
-export type HttpRequest = { path: string; headers: Record<string, string>; body?: Buffer; signal: AbortSignal };
+export type HttpRequest = { path: string; headers: Record<string, string>; body?: Buffer; signal: Signal };
 
 /** Resolves with a successful response, as text. Aborting `signal` ends the response too. Redirects are not followed. */
 export async function send(source: Source, request: HttpRequest): Promise<IncomingMessage> {
@@ -65,6 +67,7 @@ async function open(source: Source, { path, headers, body, signal }: HttpRequest
   }
   const url = new URL(source.baseUrl + path);
   const agent = await agentFor(url);
+  if (signal.aborted) throw cancellation(signal);
   const { request } = url.protocol === "https:" ? await import("node:https") : http;
   return new Promise((resolve, reject) => {
     const outgoing = request(url, {
@@ -85,12 +88,33 @@ async function open(source: Source, { path, headers, body, signal }: HttpRequest
   });
 }
 
+/** Gives each piece of a response to `onText` in turn, until the end or until that answers false. */
+export function consume(response: IncomingMessage, onText: (text: string) => Promise<boolean>): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let handling = Promise.resolve();
+    const goOn = (wantsMore: boolean): void => {
+      // The rest is read and dropped, which lets the next request use this connection.
+      response.resume();
+      if (wantsMore) return;
+      response.off("data", onData);
+      if (!response.complete) setTimeout(() => response.complete || response.destroy(), LINGER_MS).unref();
+      resolve();
+    };
+    const onData = (text: string): void => {
+      response.pause();
+      handling = onText(text).then(goOn, reject);
+    };
+    response.on("data", onData).on("end", () => handling.then(resolve));
+    response.on("error", (error) => handling.then(() => reject(error)));
+  });
+}
+
 /** The body, or as much of it as first passes `maxLength`. */
 export async function readBody(response: IncomingMessage, maxLength: number): Promise<string> {
   let body = "";
-  for await (const text of response) {
+  await consume(response, async (text) => {
     body += text;
-    if (body.length > maxLength) break;
-  }
+    return body.length <= maxLength;
+  });
   return body;
 }

@@ -1,6 +1,6 @@
 /** What each source offers. */
 import * as z from "zod";
-import { Scope, unlessCancelled } from "../actors/cancellation.ts";
+import { Scope, type Signal, unlessCancelled } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { parseJson } from "../text/json.ts";
 import { anthropic } from "./anthropic.ts";
@@ -34,7 +34,7 @@ async function fetchModels(source: Source): Promise<Model[]> {
   const { paths, headers } = DIALECTS[source.dialect];
   const scope = new Scope().expireIn(LIST_TIMEOUT_MS, () => new Failure("timeout", "The model list did not come."));
   try {
-    const response = await send(source, { path: paths.models, headers: headers(source.key), signal: scope.signal });
+    const response = await send(source, { path: paths.models, headers: headers(source.key), signal: scope });
     const { data } = list.parse(parseJson(await readBody(response, MAX_LIST_LENGTH)));
     return data
       .filter(({ id }) => !NOT_FOR_CHAT.test(id))
@@ -68,7 +68,7 @@ export class Models {
   }
 
   /** Only `auto` waits for the list. A named model goes by what is known already. */
-  async resolve(source: Source, name: string, signal: AbortSignal): Promise<Model> {
+  async resolve(source: Source, name: string, signal: Signal): Promise<Model> {
     const { provider, dialect } = source;
     const known = this.#known.get(provider);
     const listed = name === AUTO ? await unlessCancelled(this.list(source), signal) : (known ?? []);

@@ -69,6 +69,11 @@ export class Journal {
     return Promise.all([this.#history.sync(), this.#intents.sync()]);
   }
 
+  syncSoon(): void {
+    this.#history.syncSoon();
+    this.#intents.syncSoon();
+  }
+
   async close(): Promise<void> {
     await this.sync();
     this.#history.close();

@@ -32,7 +32,7 @@ export const sessionActor: Actor<Setup, SessionProtocol> = (setup, context) => {
         try {
           return { stopReason: await runTurn(turnId, content, { session, signal, emit }) };
         } finally {
-          void journal.sync();
+          journal.syncSoon();
           // A snapshot costs as much as the history is long, so a long one waits for a longer pause.
           idle = setTimeout(snapshot, IDLE_MS + journal.messages.length);
         }

@@ -1,3 +1,4 @@
+import type { Signal } from "../actors/cancellation.ts";
 import { PROCESSES } from "../actors/processes.ts";
 import type { ActorContext, ActorRef } from "../actors/protocol.ts";
 import { GATEWAY, type Prefix } from "../gateway/protocol.ts";
@@ -20,7 +21,7 @@ import { systemPrompt } from "./system-prompt.ts";
 /** What follows from a setup, and stays the same until that changes. */
 type Derived = { project: Project; tools: Map<string, Tool>; prefix?: Prefix };
 
-export type Turn = { session: Session; signal: AbortSignal; emit: Emit };
+export type Turn = { session: Session; signal: Signal; emit: Emit };
 
 /** The parts of one session, wired together for its turns to use. */
 export class Session {

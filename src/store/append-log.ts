@@ -8,6 +8,7 @@ import { parseJson } from "../text/json.ts";
 /** Of every file whose format is ours. */
 export const FORMAT_VERSION = 1;
 
+const SYNC_DELAY_MS = 50;
 const NEWLINE = 0x0a;
 const header = z.strictObject({ version: z.int() });
 
@@ -26,6 +27,7 @@ export class AppendLog<T> {
   readonly #path: string;
   readonly #versioned: boolean;
   #fd: number | undefined;
+  #syncTimer: NodeJS.Timeout | undefined;
   #syncing: Promise<unknown> = Promise.resolve();
 
   /** A `versioned` log starts with a line that gives its format. */
@@ -51,12 +53,20 @@ export class AppendLog<T> {
 
   /** Resolves when all records so far would survive a power cut, as far as the file system can promise that. */
   sync(): Promise<unknown> {
+    clearTimeout(this.#syncTimer);
+    this.#syncTimer = undefined;
     if (this.#fd !== undefined)
       this.#syncing = Promise.allSettled([this.#syncing, promisify(fdatasync)(this.#fd)]).then(() => {});
     return this.#syncing;
   }
 
+  /** For when nothing waits for the sync. It then does not compete with an answer that is on its way out. */
+  syncSoon(): void {
+    this.#syncTimer ??= setTimeout(() => this.sync(), SYNC_DELAY_MS).unref();
+  }
+
   close(): void {
+    if (this.#syncTimer) void this.sync();
     const fd = this.#fd;
     this.#fd = undefined;
     if (fd !== undefined) void this.#syncing.then(() => closeSync(fd));

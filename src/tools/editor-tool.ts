@@ -1,5 +1,7 @@
 /** A tool that the editor declared for one session, and runs itself. */
+
 import * as z from "zod";
+import type { Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import type { ToolOffer } from "../gateway/protocol.ts";
 import type { ImageBlock } from "../store/messages.ts";
@@ -26,10 +28,7 @@ const toolResult = z.object({
 
 export type EditorCall = { toolCallId: string; name: string; input: Record<string, unknown> };
 
-export function editorTool(
-  offer: ToolOffer,
-  call: (request: EditorCall, signal: AbortSignal) => Promise<unknown>,
-): Tool {
+export function editorTool(offer: ToolOffer, call: (request: EditorCall, signal: Signal) => Promise<unknown>): Tool {
   const { name } = offer;
   return {
     offer,

@@ -1,7 +1,9 @@
 /** Text files as the user has them: in the editor's buffer where that is ahead, else on disk. */
+
 import { createHash } from "node:crypto";
 import { accessSync, constants, mkdirSync, readFileSync, type Stats, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import type { Signal } from "../actors/cancellation.ts";
 import { Failure, unlessMissing } from "../actors/failure.ts";
 import type { Sighting } from "../store/intents.ts";
 import { type Decoded, decode, UTF8, utf8, withoutBom } from "../text/encoding.ts";
@@ -12,9 +14,9 @@ export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 export type FilesEnvironment = {
   /** The editor's text of a file. Undefined if it offers none. */
-  readBuffer: (path: string, signal: AbortSignal) => Promise<string | undefined>;
+  readBuffer: (path: string, signal: Signal) => Promise<string | undefined>;
   /** False if the editor does not take writes to this file. */
-  writeBuffer: (path: string, text: string, signal: AbortSignal) => Promise<boolean>;
+  writeBuffer: (path: string, text: string, signal: Signal) => Promise<boolean>;
   lastSighting: (path: string) => Sighting | undefined;
   recordSighting: (path: string, sighting: Sighting) => void;
   commandRanAt: (timeMs: number) => boolean;
@@ -64,7 +66,7 @@ export class Files {
   }
 
   /** `path` is a real path. A file that does not exist opens as empty. */
-  async open(path: string, signal: AbortSignal): Promise<TextFile> {
+  async open(path: string, signal: Signal): Promise<TextFile> {
     const { readBuffer, lastSighting, commandRanAt } = this.#environment;
     const { disk, stats } = await readDisk(path);
     // Editors cannot be relied on to decode other encodings, or to write them back.
@@ -95,7 +97,7 @@ export class Files {
   }
 
   /** Opens a file to change it. Fails if that would lose content that the model has not seen. */
-  async openToChange(path: string, change: "edit" | "replace", signal: AbortSignal): Promise<TextFile> {
+  async openToChange(path: string, change: "edit" | "replace", signal: Signal): Promise<TextFile> {
     const file = await this.open(path, signal);
     const last = this.#environment.lastSighting(path);
     if (isInConflict(file)) {
@@ -112,7 +114,7 @@ export class Files {
   }
 
   /** One write: through the editor if it takes writes, so that the user can review and undo it there. */
-  async save(file: TextFile, text: string, signal: AbortSignal): Promise<void> {
+  async save(file: TextFile, text: string, signal: Signal): Promise<void> {
     const { path, encoding, sighting } = file;
     const bytes = encodeFor(file, text);
     const stats = statFile(path);

@@ -1,6 +1,7 @@
 import { createReadStream, readFileSync } from "node:fs";
 import { extname } from "node:path";
 import * as z from "zod";
+import { toAbortSignal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { LineSplitter } from "../text/lines.ts";
 import { isInConflict, MAX_FILE_BYTES, statFile } from "./files.ts";
@@ -58,7 +59,10 @@ async function readFile(path: string, range: Range, { files, signal }: ToolConte
   }
   if (size > MAX_FILE_BYTES) {
     return {
-      text: await numbered(createReadStream(path, { encoding: "utf8", highWaterMark: 1 << 20, signal }), range),
+      text: await numbered(
+        createReadStream(path, { encoding: "utf8", highWaterMark: 1 << 20, signal: toAbortSignal(signal) }),
+        range,
+      ),
     };
   }
   const file = await files.open(path, signal);

@@ -41,12 +41,12 @@ export async function ripgrep(
     new Failure("timeout", `The search took over ${TIMEOUT_MS / 1000} s. Give a narrower path.`);
   const scope = new Scope(signal).expireIn(TIMEOUT_MS, tooSlow);
   const lines = new LineSplitter(MAX_LINE_LENGTH, (line) => {
-    if (!scope.signal.aborted && !onLine(line.slice(2))) scope.cancel(new Failure("enough", "The result is full."));
+    if (!scope.aborted && !onLine(line.slice(2))) scope.cancel(new Failure("enough", "The result is full."));
   });
   let complaint = "";
   try {
     const program = { file: rgPath, args: [...COMMON, ...args, "--", subject], cwd: folder, mergeOutput: false };
-    const { code } = await shell.runProgram(program, scope.signal, ({ from, text }) => {
+    const { code } = await shell.runProgram(program, scope, ({ from, text }) => {
       if (from === "stdout") lines.push(text);
       else complaint = clip(complaint + text, MAX_LINE_LENGTH);
     });

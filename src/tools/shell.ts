@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { Scope } from "../actors/cancellation.ts";
+import { Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure, isFailure, messageOf } from "../actors/failure.ts";
 import type { Exit, Output, ProcessesProtocol, Program } from "../actors/processes.ts";
 import type { ActorRef } from "../actors/protocol.ts";
@@ -73,12 +73,12 @@ export class Shell {
     return new CapturedOutput(join(this.#outputFolder, `${randomUUID()}.txt`));
   }
 
-  runProgram(program: Omit<Program, "env">, signal: AbortSignal, onItem: (output: Output) => void): Promise<Exit> {
+  runProgram(program: Omit<Program, "env">, signal: Signal, onItem: (output: Output) => void): Promise<Exit> {
     return this.#processes.call("run", { ...program, env: environment() }, { signal, onItem });
   }
 
   /** Runs a command in the foreground. A timeout is an ending like any other; cancelling throws. */
-  async run(command: Command, signal: AbortSignal, onText: (text: string) => void): Promise<Ending> {
+  async run(command: Command, signal: Signal, onText: (text: string) => void): Promise<Ending> {
     const run = { fromMs: Date.now(), toMs: Number.POSITIVE_INFINITY };
     if (this.#runs.push(run) > RUNS_REMEMBERED) this.#runs.shift();
     try {
@@ -96,7 +96,7 @@ export class Shell {
     const id = `job-${randomUUID().slice(0, 6)}`;
     const scope = new Scope();
     const ended = this.#execute(command, scope, (text) => job.output.add(text))
-      .catch((error): Ending => ({ ok: false, note: scope.signal.aborted ? "Killed." : messageOf(error) }))
+      .catch((error): Ending => ({ ok: false, note: scope.aborted ? "Killed." : messageOf(error) }))
       .then((ending) => {
         job.ending = ending;
         return ending;
@@ -120,7 +120,7 @@ export class Shell {
     scope.expireIn(timeoutMs, () => new Failure("timeout", `Timed out after ${timeoutMs} ms, and was ended.`));
     try {
       const program = { file: findBash(), args: ["-c", command], cwd, mergeOutput: true };
-      const { code, signal, leftovers } = await this.runProgram(program, scope.signal, ({ text }) => onText(text));
+      const { code, signal, leftovers } = await this.runProgram(program, scope, ({ text }) => onText(text));
       const status = code === 0 ? "" : signal ? `Ended by ${signal}.` : `Exit code ${code}.`;
       const left = leftovers ? " What it left running was ended; use run_in_background to keep a process." : "";
       return { ok: code === 0, note: (status + left).trim() };

@@ -1,7 +1,9 @@
 /** What a tool is, and what it is given to work with. */
+
 import { resolve } from "node:path";
 import type { PlanEntry, ToolCallContent, ToolCallLocation, ToolKind } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
+import type { Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import type { ToolOffer } from "../gateway/protocol.ts";
 import type { Policy } from "../permissions/judge.ts";
@@ -19,7 +21,7 @@ export const MAX_RESULT_LENGTH = 50_000;
 
 export type ToolContext = {
   callId: string;
-  signal: AbortSignal;
+  signal: Signal;
   policy: Policy;
   files: Files;
   shell: Shell;

@@ -106,7 +106,7 @@ export class Recording {
     return (outcome) => {
       this.#turns.delete(turnId);
       this.#save(() => this.#log.append({ type: "end", turnId, outcome }));
-      void this.#log.sync();
+      this.#log.syncSoon();
     };
   }
 
