@@ -9,6 +9,12 @@ const MAX_LINES = 300;
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"];
 const LONG_LINES = ["--max-columns=400", "--max-columns-preview"];
 
+/** Spares ripgrep the files whose name cannot match. As a file type, since that leaves the ignore files in force. */
+function onlyNames(glob = ""): string[] {
+  const name = /^(?:[^{(!]*\/)?((?:[\w.*?-]|\{[\w.-]+(?:,[\w.-]+)+\})+)$/.exec(glob)?.[1];
+  return name && !/\*\*|\.\./.test(name) ? [`--type-add=wanted:${name}`, "--type=wanted"] : [];
+}
+
 export const grep = defineTool({
   name: "grep",
   description: "Search file contents for a regular expression (ripgrep syntax). Skips what .gitignore excludes.",
@@ -39,7 +45,7 @@ export const grep = defineTool({
         const matches = await globMatcher(glob ?? "**");
         const found: { file: string; text: string }[] = [];
         let [length, full] = [0, false];
-        await ripgrep(args, base, context, (line) => {
+        await ripgrep([...args, ...onlyNames(glob)], base, context, (line) => {
           const [name = "", text] = line.split("\0", 2);
           const real = join(base.folder, name);
           // A file that was named by itself has been judged already.

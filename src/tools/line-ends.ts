@@ -45,9 +45,15 @@ export function replaceAt(text: string, found: number[], from: string, to: strin
     return offset;
   };
   let result = "";
+  // Looked up once for each line, which keeps many replacements in one long line linear.
+  let line = { end: -1, ending: "" };
   for (const at of found) {
     result += text.slice(offset, advanceTo(at + head));
-    result += inserted.includes("\n") ? inserted.replaceAll("\n", endingAt(text, offset)) : inserted;
+    if (offset > line.end) {
+      const end = text.indexOf("\n", offset);
+      line = { end: end < 0 ? text.length : end, ending: endingAt(text, offset) };
+    }
+    result += inserted.replaceAll("\n", line.ending);
     advanceTo(at + before.length - tail);
   }
   return result + text.slice(offset);
