@@ -63,11 +63,12 @@ const encodePrefix = encodedOnce(({ system, tools }: Prefix) =>
 );
 
 function encode({ prefix, messages, refused }: Conversation, model: Model): Buffer {
-  const thinking = THINKING.find(([feature]) => !refused.has(feature))?.[1];
+  // Thinking would spend a limit that was meant for the answer.
+  const thinking = prefix.maxTokens ? undefined : THINKING.find(([feature]) => !refused.has(feature))?.[1];
   const limit = refused.has("long answers") ? MAX_TOKENS.modest : MAX_TOKENS.usual;
   const fields = {
     model: model.id,
-    max_tokens: Math.min(model.maxOutputTokens ?? limit, limit),
+    max_tokens: Math.min(model.maxOutputTokens ?? limit, prefix.maxTokens ?? limit, limit),
     stream: true,
     thinking,
   };

@@ -57,9 +57,10 @@ export class Conversations {
   readonly #byKey = new Map<string, Conversation>();
 
   extend({ conversation: key, prefix, known, messages }: ModelRequest): Conversation {
-    const conversation = prefix ? new Conversation(prefix) : this.#byKey.get(key);
+    const conversation = prefix ? new Conversation(prefix) : this.#byKey.get(key ?? "");
     if (conversation?.received !== known) throw new Failure("conversation_unknown", "Send the whole conversation.");
     for (const message of messages) conversation.add(message);
+    if (key === undefined) return conversation;
     this.#byKey.delete(key);
     this.#byKey.set(key, conversation);
     const [oldest] = this.#byKey.keys();

@@ -3,7 +3,14 @@ import type { Conversation } from "./conversations.ts";
 import type { Draft } from "./draft.ts";
 
 /** `id` is the provider's own name for it. */
-export type Model = { provider: string; id: string; contextWindow?: number; maxOutputTokens?: number };
+export type Model = {
+  provider: string;
+  id: string;
+  contextWindow?: number;
+  maxOutputTokens?: number;
+  /** Its server drops what does not fit, and reports no error. */
+  cutsSilently?: boolean;
+};
 
 /** One wire format. */
 export type Dialect = {

@@ -32,7 +32,7 @@ export async function exchange(request: Exchange): Promise<Draft> {
   const expectEventIn = (ms: number): void =>
     void scope.expireIn(ms, () => {
       const advice = "If the model is just slow, raise model.idleTimeoutMs in settings.json.";
-      return new Fault("broken", `${addressOf(source)} sent nothing for ${ms / 1000} s. ${advice}`);
+      return new Fault("stalled", `${addressOf(source)} sent nothing for ${ms / 1000} s. ${advice}`);
     });
   try {
     expectEventIn(idleTimeoutMs * FIRST_TOKEN_ALLOWANCE);

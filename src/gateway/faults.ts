@@ -5,15 +5,15 @@ import { headline } from "../text/display.ts";
 import { parseJson } from "../text/json.ts";
 import type { Source } from "./sources.ts";
 
-/** `busy` and `broken` pass with time, `unreachable` seldom does, and `rejected` needs another request. */
-export type FaultKind = "busy" | "broken" | "unreachable" | "rejected" | "auth";
+/** The first three pass with time, `unreachable` seldom does, and `rejected` and `overflow` need another request. */
+export type FaultKind = "busy" | "broken" | "stalled" | "unreachable" | "rejected" | "overflow" | "auth";
 
 export class Fault extends Failure {
   readonly kind: FaultKind;
   readonly retryAfterMs: number | undefined;
 
   constructor(kind: FaultKind, message: string, retryAfterMs?: number) {
-    super(kind === "auth" ? "auth" : "model", message);
+    super(kind === "auth" || kind === "overflow" ? kind : "model", message);
     this.kind = kind;
     this.retryAfterMs = retryAfterMs;
   }
@@ -35,7 +35,17 @@ export function addressOf({ baseUrl }: Source): string {
   return baseUrl.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "");
 }
 
-function kindOf(status: number | undefined, label: string): FaultKind {
+const OVERFLOW =
+  /context.length.exceeded|prompt is too long|input is too long|request.too.large|maximum context length|exceeds? (the )?(available |model's )?context|max tokens of \d+ exceeded/i;
+
+/** The window that an overflow names, in the words of OpenAI and vLLM, Anthropic, llama.cpp or Snowflake. */
+export function windowNamedIn({ message }: Fault): number | undefined {
+  const [, digits] = /(?:context length is |tokens > |context size \(|max tokens of )(\d+)/.exec(message) ?? [];
+  return Number(digits) || undefined;
+}
+
+function kindOf(status: number | undefined, label: string, text: string): FaultKind {
+  if (status === 413 || (status !== 429 && OVERFLOW.test(`${label} ${text}`))) return "overflow";
   if (/insufficient_quota|billing/.test(label)) return "rejected";
   if (status === 401 || status === 403 || /authentication|permission_error/.test(label)) return "auth";
   if (status === undefined) return /invalid_request|context|not_found/.test(label) ? "rejected" : "busy";
@@ -46,9 +56,9 @@ function kindOf(status: number | undefined, label: string): FaultKind {
 export function providerFault(source: Source, body: string, status?: number, retryAfterMs?: number): Fault {
   const parsed = parseJson(body);
   const { message, type, code } = errorBody.safeParse(Array.isArray(parsed) ? parsed[0] : parsed).data ?? {};
-  const kind = kindOf(status ?? (typeof code === "number" ? code : undefined), `${type} ${code}`);
-  // Some servers repeat the key they were sent. One too short to be a secret would only mangle words.
   const text = message ?? body;
+  const kind = kindOf(status ?? (typeof code === "number" ? code : undefined), `${type} ${code}`, text);
+  // Some servers repeat the key they were sent. One too short to be a secret would only mangle words.
   const said = headline(source.key && source.key.length >= 8 ? text.replaceAll(source.key, "[key]") : text, 600);
   const { url, key } = source.variables;
   const advice =

@@ -3,6 +3,7 @@ import http, { type Agent, type IncomingMessage } from "node:http";
 import { getProxyForUrl } from "proxy-from-env";
 import { cancellation, onAbort, type Signal } from "../actors/cancellation.ts";
 import { messageOf } from "../actors/failure.ts";
+import { parseJson } from "../text/json.ts";
 import { addressOf, Fault, providerFault } from "./faults.ts";
 import { retryAfterMs } from "./retry-policy.ts";
 import type { Source } from "./sources.ts";
@@ -10,6 +11,7 @@ import type { Source } from "./sources.ts";
 declare const CORTEX_VERSION: string;
 
 const MAX_ERROR_LENGTH = 64 * 1024;
+const MAX_JSON_LENGTH = 16 * 1024 * 1024;
 /** How long a response may go on after its reader has had enough. */
 const LINGER_MS = 2_000;
 
@@ -109,8 +111,13 @@ export function consume(response: IncomingMessage, onText: (text: string) => Pro
   });
 }
 
+/** Undefined if the answer is not JSON. */
+export async function fetchJson(source: Source, request: HttpRequest): Promise<unknown> {
+  return parseJson(await readBody(await send(source, request), MAX_JSON_LENGTH));
+}
+
 /** The body, or as much of it as first passes `maxLength`. */
-export async function readBody(response: IncomingMessage, maxLength: number): Promise<string> {
+async function readBody(response: IncomingMessage, maxLength: number): Promise<string> {
   let body = "";
   await consume(response, async (text) => {
     body += text;

@@ -2,17 +2,17 @@
 import * as z from "zod";
 import { Scope, type Signal, unlessCancelled } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
-import { parseJson } from "../text/json.ts";
 import { anthropic } from "./anthropic.ts";
 import type { Dialect, Model } from "./dialect.ts";
-import { readBody, send } from "./http.ts";
+import { fetchJson } from "./http.ts";
+import { servedWindow } from "./ollama.ts";
 import { openai } from "./openai.ts";
 import { AUTO, type Source } from "./sources.ts";
 
 export const DIALECTS: Record<Source["dialect"], Dialect> = { anthropic, openai };
 
 const LIST_TIMEOUT_MS = 5_000;
-const MAX_LIST_LENGTH = 16 * 1024 * 1024;
+const LOAD_TIMEOUT_MS = 5 * 60_000;
 const NOT_FOR_CHAT = /embed|whisper|tts|dall-e|moderation|transcribe|realtime|gpt-image|gpt-audio|sora/i;
 
 const size = z.int().positive().optional().catch(undefined);
@@ -20,6 +20,7 @@ const list = z.object({
   data: z.array(
     z.object({
       id: z.string(),
+      owned_by: z.unknown().optional(),
       max_tokens: size,
       // The window, as Anthropic, OpenRouter, vLLM and llama.cpp call it.
       max_input_tokens: size,
@@ -34,8 +35,9 @@ async function fetchModels(source: Source): Promise<Model[]> {
   const { paths, headers } = DIALECTS[source.dialect];
   const scope = new Scope().expireIn(LIST_TIMEOUT_MS, () => new Failure("timeout", "The model list did not come."));
   try {
-    const response = await send(source, { path: paths.models, headers: headers(source.key), signal: scope });
-    const { data } = list.parse(parseJson(await readBody(response, MAX_LIST_LENGTH)));
+    const { data } = list.parse(
+      await fetchJson(source, { path: paths.models, headers: headers(source.key), signal: scope }),
+    );
     return data
       .filter(({ id }) => !NOT_FOR_CHAT.test(id))
       .map((entry) => ({
@@ -43,6 +45,8 @@ async function fetchModels(source: Source): Promise<Model[]> {
         id: entry.id,
         contextWindow: entry.max_input_tokens ?? entry.context_length ?? entry.max_model_len ?? entry.meta?.n_ctx,
         maxOutputTokens: entry.max_tokens,
+        // How Ollama shows when it is reached as a compatible server.
+        cutsSilently: entry.owned_by === "library",
       }));
   } catch {
     // Many servers have no list. If this one is really broken, the first prompt says how.
@@ -55,6 +59,8 @@ async function fetchModels(source: Source): Promise<Model[]> {
 export class Models {
   readonly #fetching = new Map<string, Promise<Model[]>>();
   readonly #known = new Map<string, Model[]>();
+  /** Windows that servers turned out to have, by `provider/model`. */
+  readonly #windows = new Map<string, number>();
 
   /** Asks each source once, or again while it has listed nothing. */
   async list(source: Source): Promise<Model[]> {
@@ -74,6 +80,19 @@ export class Models {
     const listed = name === AUTO ? await unlessCancelled(this.list(source), signal) : (known ?? []);
     if (!known) void this.list(source);
     const id = name === AUTO ? DIALECTS[dialect].pick(listed.map((model) => model.id)) : name;
-    return listed.find((model) => model.id === id) ?? { provider, id };
+    const model = { provider, id, ...listed.find((model) => model.id === id) };
+    const cutsSilently = provider === "ollama" || model.cutsSilently;
+    if (cutsSilently && !this.#windows.has(`${provider}/${id}`)) {
+      const scope = new Scope(signal).expireIn(
+        LOAD_TIMEOUT_MS,
+        () => new Failure("model", `Ollama did not load ${id}.`),
+      );
+      this.learnWindow(model, await servedWindow(source, id, scope).finally(() => scope.release()));
+    }
+    return { ...model, cutsSilently, contextWindow: this.#windows.get(`${provider}/${id}`) ?? model.contextWindow };
+  }
+
+  learnWindow({ provider, id }: Model, tokens: number | undefined): void {
+    if (tokens) this.#windows.set(`${provider}/${id}`, tokens);
   }
 }

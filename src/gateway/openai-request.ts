@@ -61,6 +61,7 @@ export function encode({ prefix, messages, refused }: Conversation, model: Model
   const fields = {
     model: model.id,
     stream: true,
+    max_completion_tokens: prefix.maxTokens,
     stream_options: refused.has("stream_options") ? undefined : { include_usage: true },
     reasoning_effort: refused.has("reasoning with tools") ? "none" : undefined,
   };

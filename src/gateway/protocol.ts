@@ -8,14 +8,22 @@ export const GATEWAY = "gateway";
 export type ToolOffer = { name: string; description: string; inputSchema: Record<string, unknown> };
 
 /** All of a request that comes before its messages. While it stays the same, providers can cache it. */
-export type Prefix = { model: string; system: string; tools: ToolOffer[] };
+export type Prefix = { model: string; system: string; tools: ToolOffer[]; maxTokens?: number };
 
 /**
  * The gateway remembers each conversation, so a request carries only the messages added since the last one.
  * With `prefix` it starts the conversation anew. Without, it fails with `conversation_unknown` unless the
  * gateway holds exactly `known` messages of it.
  */
-export type ModelRequest = { conversation: string; prefix?: Prefix; known: number; messages: Message[] };
+export type ModelRequest = {
+  /** Absent for a request that nothing will follow. */
+  conversation?: string;
+  prefix?: Prefix;
+  known: number;
+  messages: Message[];
+  /** Nobody is waiting for it, so it gives way to the turns that somebody is. */
+  background?: boolean;
+};
 
 /** `notice` is news about the request itself, such as a wait before another try. */
 export type ModelEvent = { type: "text" | "thought" | "notice"; text: string };
@@ -23,8 +31,10 @@ export type ModelEvent = { type: "text" | "thought" | "notice"; text: string };
 export type Completion = { message: Message; tokens: { used: number; window: number } };
 
 export type GatewayProtocol = {
-  /** Fails with `interrupted` if the answer broke off after some of it was sent. */
+  /** Fails with `interrupted` if the answer broke off after some was sent, and `overflow` if the request is too long. */
   complete: Stream<ModelRequest, ModelEvent[], Completion>;
+  /** The tokens that a model takes, as far as its server or an overflow has told. */
+  contextWindow: Call<{ model: string }, number>;
   /** The models of every source that answers, each named `provider/model`. */
   listModels: Call<undefined, string[]>;
 };
@@ -33,5 +43,5 @@ export const gatewayChild: ChildSpec = {
   ...DEFAULT_POLICY,
   id: GATEWAY,
   placement: { in: "process", entry: join(import.meta.dirname, "gateway.cjs") },
-  redeliver: { names: ["listModels"], deliveries: 2 },
+  redeliver: { names: ["listModels", "contextWindow"], deliveries: 2 },
 };

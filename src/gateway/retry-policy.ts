@@ -7,6 +7,7 @@ const MAX_WAIT_MS = 5 * 60_000;
 const RETRIES: Partial<Record<FaultKind, { times: number; firstMs: number }>> = {
   busy: { times: 5, firstMs: 500 },
   broken: { times: 3, firstMs: 100 },
+  stalled: { times: 3, firstMs: 100 },
   unreachable: { times: 2, firstMs: 250 },
 };
 

@@ -1,0 +1,18 @@
+import type { Signal } from "../actors/cancellation.ts";
+import type { ActorRef } from "../actors/protocol.ts";
+import { type Message, textBlock, textOf } from "../store/messages.ts";
+import type { Completion, GatewayProtocol, Prefix } from "./protocol.ts";
+
+export type Question = Omit<Prefix, "tools"> & { prompt: string | Message[]; background?: boolean };
+
+/** One request that belongs to no conversation, and offers no tools. `model` names its provider. */
+export async function ask(
+  gateway: ActorRef<GatewayProtocol>,
+  { prompt, background, ...prefix }: Question,
+  signal: Signal,
+): Promise<Completion & { text: string }> {
+  const messages: Message[] = typeof prompt === "string" ? [{ role: "user", content: [textBlock(prompt)] }] : prompt;
+  const request = { prefix: { ...prefix, tools: [] }, known: 0, messages, background };
+  const completion = await gateway.call("complete", request, { signal });
+  return { ...completion, text: textOf(completion.message.content, "") };
+}
