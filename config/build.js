@@ -1,6 +1,6 @@
 // Builds dist/. Each entry becomes a CommonJS bundle and a small launcher that runs it through V8's code cache.
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { deferSchemas } from "./defer-schemas.js";
@@ -8,10 +8,11 @@ import { deferSchemas } from "./defer-schemas.js";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
-const entries = { cortex: "src/cli/main.ts", session: "workers/session.ts", gateway: "workers/gateway.ts" };
+const workers = readdirSync("workers").map((file) => [file.replace(/\.ts$/, ""), `workers/${file}`]);
+const entries = [["cortex", "src/cli/main.ts"], ...workers];
 
 /** Large and seldom needed, or shipping a binary: loaded from node_modules on first use. */
-const external = ["@vscode/ripgrep", "chardet", "https-proxy-agent", "iconv-lite"];
+const external = ["@napi-rs/keyring", "@vscode/ripgrep", "chardet", "https-proxy-agent", "iconv-lite", "open"];
 
 const common = { bundle: true, platform: "node", target: "node20.19", logLevel: "warning" };
 const script = { ...common, format: "cjs", minifyWhitespace: true, minifySyntax: true };
@@ -48,6 +49,6 @@ function buildSupport() {
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
-  ...Object.entries(entries).map(([name, source]) => buildEntry(name, source)),
+  ...entries.map(([name, source]) => buildEntry(name, source)),
   existsSync("test/support/programs") && buildSupport(),
 ]);

@@ -2,6 +2,7 @@
 import { isAbsolute, join, resolve } from "node:path";
 import * as z from "zod";
 import { cortexHome, expandTilde } from "../settings/home.ts";
+import { listOrOne } from "../settings/settings.ts";
 import { settingsFile } from "../settings/settings-file.ts";
 import { realPath } from "./paths.ts";
 
@@ -78,7 +79,7 @@ function wildcards(pattern: string): string {
 }
 
 const pattern = z.string().trim().regex(PATTERN, 'expected a tool\'s name or "tool(filter)", such as "bash(git:*)"');
-const patterns = z.preprocess((value) => (typeof value === "string" ? [value] : (value ?? [])), z.array(pattern));
+const patterns = listOrOne(pattern);
 
 /** Other keys belong to Snowflake's CLI. */
 const schema = z

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { errnoOf, Failure, messageOf } from "../actors/failure.ts";
 
 /** Editors pass paths as they were typed, with no shell to expand a leading `~`. */
 export function expandTilde(path: string): string {
@@ -14,4 +15,14 @@ export function snowflakeHome(): string {
 /** The folder of cortex's settings, conversations and logs. Snowflake's own CLI may use it too. */
 export function cortexHome(): string {
   return resolve(expandTilde(process.env.CORTEX_HOME || join(snowflakeHome(), "cortex")));
+}
+
+/** Runs a file operation on what cortex keeps, and words its failure for the user. */
+export function storing<T>(path: string, operation: () => T): T {
+  try {
+    return operation();
+  } catch (error) {
+    if (!errnoOf(error)) throw error;
+    throw new Failure("storage", `Cannot use ${path} (${messageOf(error)}). Check the disk's space and permissions.`);
+  }
 }

@@ -1,14 +1,18 @@
 /**
- * One writer for each session, across processes. A claim is an empty file named for the session and its process,
- * and counts only while that process lives, so a crash releases it.
+ * Locks across processes. A claim is an empty file named for the lock and its process, and counts only while that
+ * process lives, so a crash releases it.
  */
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { errnoOf, Failure } from "../actors/failure.ts";
-import { cortexHome } from "../settings/home.ts";
-import { storing } from "./append-log.ts";
+import { cortexHome, storing } from "./home.ts";
 
 const LOCKS = join(cortexHome(), "locks");
+const WAIT_MS = 60_000;
+const RETRY_MS = 30;
+
+let claimsMade = 0;
 
 /** Tells a process from a later one with the same pid, where the system can. Undefined if it is dead. */
 function birthOf(pid: number): string | undefined {
@@ -24,26 +28,37 @@ function birthOf(pid: number): string | undefined {
   }
 }
 
-/** Takes the session, or fails naming its holder. Returns the function that gives it back. */
-export function lockSession(sessionId: string): () => void {
-  const own = `${sessionId}.${process.pid}.${birthOf(process.pid)}`;
-  const remove = (name: string): void => storing(LOCKS, () => rmSync(join(LOCKS, name), { force: true }));
+export type Attempt = { unlock: () => void; holder?: undefined } | { unlock?: undefined; holder: number };
+
+/** Takes the lock, or gives the pid of its holder, which may be this process. */
+export function tryLock(name: string): Attempt {
+  const prefix = `${name.replace(/[^\w-]/g, "_").slice(-200)}.`;
+  const own = `${prefix}${process.pid}.${birthOf(process.pid)}.${claimsMade++}`;
+  const remove = (claim: string): void => storing(LOCKS, () => rmSync(join(LOCKS, claim), { force: true }));
   // Claim first and look second: of two that race, at least one sees the other.
   const claims = storing(LOCKS, () => {
     mkdirSync(LOCKS, { recursive: true, mode: 0o700 });
     writeFileSync(join(LOCKS, own), "", { mode: 0o600 });
-    return readdirSync(LOCKS).filter((name) => name.startsWith(`${sessionId}.`) && name !== own);
+    return readdirSync(LOCKS).filter((claim) => claim.startsWith(prefix) && claim !== own);
   });
   for (const claim of claims) {
     const [, pid, birth] = claim.split(".");
-    if (birthOf(Number(pid)) === birth) {
-      remove(own);
-      throw new Failure(
-        "locked",
-        `Session ${sessionId} is open in another cortex (process ${pid}). Close it there, or fork it.`,
-      );
-    }
-    remove(claim);
+    const isLive = birthOf(Number(pid)) === birth;
+    remove(isLive ? own : claim);
+    if (isLive) return { holder: Number(pid) };
   }
-  return () => remove(own);
+  return { unlock: () => remove(own) };
+}
+
+/** Waits for the lock, and holds it for `work`. Not for a worker thread, which can die while its process lives. */
+export async function withLock<T>(name: string, work: () => Promise<T>): Promise<T> {
+  const deadline = performance.now() + WAIT_MS;
+  for (;;) {
+    const { unlock, holder } = tryLock(name);
+    if (unlock) return work().finally(unlock);
+    if (performance.now() > deadline) {
+      throw new Failure("locked", `Process ${holder} has held ${name} for a minute. End it, or try again later.`);
+    }
+    await delay(Math.random() * RETRY_MS);
+  }
 }

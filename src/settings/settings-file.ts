@@ -1,47 +1,71 @@
+/** JSON files that people edit: comments, trailing commas and any encoding are fine. */
 import { readFileSync, statSync } from "node:fs";
-import type { ParseError } from "jsonc-parser";
+import type { Node, ParseError } from "jsonc-parser";
 import type * as z from "zod";
-import { errnoOf, Failure, messageOf } from "../actors/failure.ts";
-import { decode, withoutBom } from "../text/encoding.ts";
+import { errnoOf, Failure, messageOf, unlessMissing } from "../actors/failure.ts";
+import { type Decoded, decode, utf8 } from "../text/encoding.ts";
 import { describeIssues } from "../text/json.ts";
 
-/**
- * A JSON file that people edit: comments, trailing commas and any encoding are fine, and a missing or empty file
- * counts as `{}`. The returned function gives its present value, and reads the file again only after a change.
- * A file that cannot be understood is a failure and never a default, since a default could be less safe.
- */
-export function settingsFile<T>(path: string, schema: z.ZodType<T>): () => Promise<T> {
-  let known: { stamp: string; value: T } | undefined;
-  return async () => {
-    try {
-      const stats = statSync(path, { throwIfNoEntry: false });
-      const stamp = `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
-      if (known?.stamp !== stamp) known = { stamp, value: stats ? await read(path, schema) : schema.parse({}) };
-      return known.value;
-    } catch (error) {
-      throw errnoOf(error) ? new Failure("bad_settings", `Cannot read ${path}: ${messageOf(error)}`) : error;
-    }
-  };
-}
+export type JsonPath = (string | number)[];
 
-async function read<T>(path: string, schema: z.ZodType<T>): Promise<T> {
+export type JsonFile = Decoded & {
+  /** `{}` for a file that is missing or empty. */
+  value: unknown;
+  /** "FILE, line N" for a value, or for the nearest one around it that exists. */
+  placeOf: (at: JsonPath) => string;
+};
+
+/** A file that cannot be understood is a failure and never a default, since a default could be less safe. */
+export async function readJsonFile(path: string): Promise<JsonFile> {
+  const bytes = reading(path, () => readFileSync(path));
+  if (!bytes) return { ...utf8(""), value: {}, placeOf: () => path };
   const { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } = await import("jsonc-parser");
-  const decoded = await decode(readFileSync(path));
+  const decoded = await decode(bytes);
   if (!decoded) throw new Failure("bad_settings", `${path} is not a text file. Save it as UTF-8, or remove it.`);
-  const text = withoutBom(decoded.text);
-  const fault = (offset: number, problem: string): Failure => {
-    const line = text.slice(0, offset).split(/\r\n?|\n/).length;
-    return new Failure("bad_settings", `${path}, line ${line}: ${problem}. Correct the file and try again.`);
-  };
+  const text = decoded.text.replace(/^\uFEFF/, " ");
+  const placeAt = (offset: number): string => `${path}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}`;
 
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) {
     const problem = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
-    throw fault(errors[0].offset, `not valid JSON (${problem.toLowerCase()})`);
+    throw badSettings(placeAt(errors[0].offset), `not valid JSON (${problem.toLowerCase()})`);
   }
-  const result = schema.safeParse(tree ? getNodeValue(tree) : {});
+  const nearest = (at: JsonPath): Node | undefined =>
+    tree && (findNodeAtLocation(tree, at) ?? nearest(at.slice(0, -1)));
+  return { ...decoded, value: tree ? getNodeValue(tree) : {}, placeOf: (at) => placeAt(nearest(at)?.offset ?? 0) };
+}
+
+/** The file's value as `schema` reads it. */
+export function checked<T>({ value, placeOf }: JsonFile, schema: z.ZodType<T>): T {
+  const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const place = tree && findNodeAtLocation(tree, result.error.issues[0]?.path as (string | number)[]);
-  throw fault(place?.offset ?? 0, describeIssues(result.error));
+  throw badSettings(placeOf(result.error.issues[0]?.path as JsonPath), describeIssues(result.error));
+}
+
+/** The returned function gives what `understand` makes of the file now, and reads it again only after a change. */
+export function changingFile<T>(path: string, understand: (file: JsonFile) => T): () => Promise<T> {
+  let known: { stamp: string; value: T } | undefined;
+  return async () => {
+    const stats = reading(path, () => statSync(path, { throwIfNoEntry: false }));
+    const stamp = `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
+    if (known?.stamp !== stamp) known = { stamp, value: understand(await readJsonFile(path)) };
+    return known.value;
+  };
+}
+
+export function settingsFile<T>(path: string, schema: z.ZodType<T>): () => Promise<T> {
+  return changingFile(path, (file) => checked(file, schema));
+}
+
+function badSettings(place: string, problem: string): Failure {
+  return new Failure("bad_settings", `${place}: ${problem}. Correct the file and try again.`);
+}
+
+function reading<T>(path: string, operation: () => T): T | undefined {
+  try {
+    return unlessMissing(operation);
+  } catch (error) {
+    throw errnoOf(error) ? new Failure("bad_settings", `Cannot read ${path}: ${messageOf(error)}`) : error;
+  }
 }

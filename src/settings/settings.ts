@@ -4,29 +4,47 @@ import { cortexHome } from "./home.ts";
 import { settingsFile } from "./settings-file.ts";
 
 /** The longest delay that a timer can hold. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
-const wholeNumber = z.union([z.number(), z.string().transform(Number)]).pipe(z.int().positive());
+/** People put numbers in quotes, and write one item for a list of one. */
+export const wholeNumber = z.union([z.number(), z.string().transform(Number)]).pipe(z.int().positive());
+export function listOrOne<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.preprocess((value) => (Array.isArray(value) ? value : value == null ? [] : [value]), z.array(item));
+}
 
-const model = z.object({
-  default: z.string().trim().nullish(),
-  idleTimeoutMs: wholeNumber.pipe(z.number().max(MAX_TIMER_MS / 4)).default(120_000),
-  contextWindow: wholeNumber.nullish(),
-});
+const sections = {
+  model: z.object({
+    default: z.string().trim().nullish(),
+    idleTimeoutMs: wholeNumber.pipe(z.number().max(MAX_TIMER_MS / 4)).default(120_000),
+    contextWindow: wholeNumber.nullish(),
+  }),
+  credentials: z.object({ store: z.enum(["keychain", "file"]).default("keychain") }),
+  research: z.object({ searxngUrl: z.string().trim().nullish() }),
+  network: z.object({ allowHosts: listOrOne(z.string().trim()) }),
+};
 
 /** People write `"model": "NAME"` and `"model.default": "NAME"` for what the manual calls `model.default`. */
 function nest(file: unknown): unknown {
   if (typeof file !== "object" || file === null || Array.isArray(file)) return file;
-  const { model = {} } = file as { model?: unknown };
-  const dotted = Object.entries(file).filter(([key]) => key.startsWith("model."));
-  const nested = typeof model === "string" ? { default: model } : model;
-  if (typeof nested !== "object") return file;
-  return { ...file, model: { ...Object.fromEntries(dotted.map(([key, value]) => [key.slice(6), value])), ...nested } };
+  const nested: Record<string, unknown> = { ...file };
+  if (typeof nested.model === "string") nested.model = { default: nested.model };
+  for (const name of Object.keys(sections)) {
+    const section = nested[name] ?? {};
+    if (typeof section !== "object") continue;
+    const dotted = Object.entries(file).filter(([key]) => key.startsWith(`${name}.`));
+    nested[name] = {
+      ...Object.fromEntries(dotted.map(([key, value]) => [key.slice(name.length + 1), value])),
+      ...section,
+    };
+  }
+  return nested;
 }
 
 /** Keys that are not ours belong to Snowflake's CLI, and are left alone. */
-const schema = z.preprocess(nest, z.object({ model }));
+const schema = z.preprocess(nest, z.object(sections));
 
 export type Settings = z.infer<typeof schema>;
 
-export const readSettings: () => Promise<Settings> = settingsFile(join(cortexHome(), "settings.json"), schema);
+export const SETTINGS_PATH = join(cortexHome(), "settings.json");
+
+export const readSettings: () => Promise<Settings> = settingsFile(SETTINGS_PATH, schema);

@@ -2,7 +2,8 @@ import { appendFileSync, closeSync, fdatasync, fstatSync, mkdirSync, openSync, r
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import * as z from "zod";
-import { errnoOf, Failure, messageOf, unlessMissing } from "../actors/failure.ts";
+import { Failure, unlessMissing } from "../actors/failure.ts";
+import { storing } from "../settings/home.ts";
 import { parseJson } from "../text/json.ts";
 
 /** Of every file whose format is ours. */
@@ -11,16 +12,6 @@ export const FORMAT_VERSION = 1;
 const SYNC_DELAY_MS = 50;
 const NEWLINE = 0x0a;
 const header = z.strictObject({ version: z.int() });
-
-/** Runs a file operation of the store, and words its failure for the user. */
-export function storing<T>(path: string, operation: () => T): T {
-  try {
-    return operation();
-  } catch (error) {
-    if (!errnoOf(error)) throw error;
-    throw new Failure("storage", `Cannot use ${path} (${messageOf(error)}). Check the disk's space and permissions.`);
-  }
-}
 
 /** A file of JSON lines that only grows. A record has reached the kernel when `append` returns. */
 export class AppendLog<T> {

@@ -2,7 +2,7 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Failure, isFailure, unlessMissing } from "../actors/failure.ts";
-import { storing } from "./append-log.ts";
+import { storing } from "../settings/home.ts";
 import { CONVERSATIONS, isSessionId, SUFFIXES } from "./files.ts";
 import { readInfo, type SessionInfo } from "./session-info.ts";
 

@@ -2,8 +2,9 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { unlessMissing } from "../actors/failure.ts";
+import { storing } from "../settings/home.ts";
 import { parseJson } from "../text/json.ts";
-import { AppendLog, FORMAT_VERSION, readLog, storing } from "./append-log.ts";
+import { AppendLog, FORMAT_VERSION, readLog } from "./append-log.ts";
 import { pathOf } from "./files.ts";
 import { type Message, message } from "./messages.ts";
 

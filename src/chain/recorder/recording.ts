@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { isFailure } from "../../actors/failure.ts";
+import { Failure, isFailure } from "../../actors/failure.ts";
+import { tryLock } from "../../settings/lock.ts";
 import type { AppendLog, LogContents } from "../../store/append-log.ts";
 import { unknownSession } from "../../store/files.ts";
 import { readHistory } from "../../store/history.ts";
 import { readInfo, type SessionInfo, writeInfo } from "../../store/session-info.ts";
-import { lockSession } from "../../store/session-lock.ts";
 import { type Entry, readTranscript, transcriptLog } from "../../store/transcript.ts";
 import { headline } from "../../text/display.ts";
 import { transcriptOf } from "./adopt.ts";
@@ -27,6 +27,15 @@ export function storedInfo(sessionId: string): SessionInfo {
 
 function storedEntries(sessionId: string, info: SessionInfo): LogContents<Entry> {
   return readTranscript(sessionId) ?? { records: transcriptOf(readHistory(info.agentSessionId)), damaged: 0 };
+}
+
+function lockSession(sessionId: string): () => void {
+  const { unlock, holder } = tryLock(sessionId);
+  if (unlock) return unlock;
+  throw new Failure(
+    "locked",
+    `Session ${sessionId} is open in another cortex (process ${holder}). Close it there, or fork it.`,
+  );
 }
 
 /** The record of one session that this process holds open. */

@@ -1,0 +1,61 @@
+/** A login's trip through the user's browser, and back to a port of ours. */
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { onAbort, type Signal, unlessCancelled } from "../actors/cancellation.ts";
+import { Failure, messageOf } from "../actors/failure.ts";
+
+const PAGE =
+  '<!doctype html><meta charset="utf-8"><title>cortex</title><p>You can close this page and go back to cortex.';
+
+/** False where no browser can open in front of the user, as over SSH. `$BROWSER` names one, and always counts. */
+export async function openBrowser(url: URL): Promise<boolean> {
+  const { BROWSER, DISPLAY, WAYLAND_DISPLAY, WSL_DISTRO_NAME, SSH_CONNECTION } = process.env;
+  const hasScreen = process.platform !== "linux" || DISPLAY || WAYLAND_DISPLAY || WSL_DISTRO_NAME;
+  // The address comes from a server, and any other scheme would start some other program.
+  if (!/^https?:$/.test(url.protocol) || (!BROWSER && (SSH_CONNECTION || !hasScreen))) return false;
+  const { default: open } = await import("open");
+  return open(url.href, BROWSER ? { app: { name: BROWSER } } : {}).then(
+    ({ pid }) => pid !== undefined,
+    () => false,
+  );
+}
+
+export type Redirect = {
+  port: number;
+  /** The query of the first address that was expected. */
+  arrived: Promise<URLSearchParams>;
+  /** Takes the address from a browser on another machine. False if it is not the expected one. */
+  paste: (address: string) => boolean;
+};
+
+/** Listens on loopback until `signal` aborts. Port 0 is any free one. `isExpected` should check the `state`. */
+export async function awaitRedirect(
+  port: number,
+  isExpected: (query: URLSearchParams) => boolean,
+  signal: Signal,
+): Promise<Redirect> {
+  let arrive = (_: URLSearchParams): void => {};
+  const arrival = new Promise<URLSearchParams>((resolve) => {
+    arrive = resolve;
+  });
+  const paste = (address: string): boolean => {
+    const query = new URLSearchParams(/\?([^#\s"']*)/.exec(address)?.[1]);
+    if (!isExpected(query)) return false;
+    arrive(query);
+    return true;
+  };
+  const server = createServer((request, response) => {
+    const headers = { "content-type": "text/html", connection: "close" };
+    if (paste(request.url ?? "")) response.writeHead(200, headers).end(PAGE);
+    else response.writeHead(400, headers).end("This is not the login that cortex is waiting for.");
+  });
+  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
+    throw new Failure("port_taken", `Cannot wait for the login on port ${port} (${messageOf(error)}).`);
+  });
+  onAbort(signal, () => server.close());
+  const arrived = unlessCancelled(arrival, signal);
+  // A login may be given up before anything waits for this.
+  arrived.catch(() => {});
+  return { port: (server.address() as AddressInfo).port, arrived, paste };
+}

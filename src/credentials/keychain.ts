@@ -1,0 +1,40 @@
+/**
+ * The system's keychain. A call to a locked one can block for ever in native code, where nothing can cancel it,
+ * so the calls run in a short-lived process that can be killed.
+ */
+import { join } from "node:path";
+import { Failure } from "../actors/failure.ts";
+import { parseJson } from "../text/json.ts";
+
+/** Time to answer the system's own question about unlocking. */
+export const KEYCHAIN_TIMEOUT_MS = 15_000;
+
+/** A `secret` is written, `null` deletes, and either way the entry is then read. */
+export type Operation = { service: string; account: string; secret?: string | null };
+export type Answer = { secret: string | null; error?: undefined } | { error: string };
+
+const waiting: { operation: Operation; settle: (answer: Answer) => void }[] = [];
+let running: Promise<void> = Promise.resolve();
+
+/** Gives what the entry holds afterwards. Fails with `keychain` where that is locked or there is none. */
+export async function useKeychain(operation: Operation): Promise<string | undefined> {
+  const answer = await new Promise<Answer>((settle) => {
+    // All that come while one process runs share the next.
+    if (waiting.push({ operation, settle }) === 1) running = running.then(runWaiting);
+  });
+  if (answer.error === undefined) return answer.secret ?? undefined;
+  throw new Failure("keychain", `The keychain is locked or not available (${answer.error}).`);
+}
+
+async function runWaiting(): Promise<void> {
+  const { execa } = await import("execa");
+  const batch = waiting.splice(0);
+  const { stdout } = await execa(process.execPath, [join(import.meta.dirname, "keychain.cjs")], {
+    input: JSON.stringify(batch.map(({ operation }) => operation)),
+    timeout: KEYCHAIN_TIMEOUT_MS,
+    killSignal: "SIGKILL",
+    reject: false,
+  });
+  const answers = parseJson(stdout) as Answer[] | undefined;
+  for (const [index, { settle }] of batch.entries()) settle(answers?.[index] ?? { error: "it did not answer" });
+}

@@ -1,0 +1,89 @@
+/**
+ * Named secrets. A register in the home says which exist and where, so that a secret behind a locked keychain is
+ * told from one that was never stored, and nothing asks the keychain for what it does not have.
+ */
+import { join } from "node:path";
+import * as z from "zod";
+import { Failure, isFailure } from "../actors/failure.ts";
+import { cortexHome } from "../settings/home.ts";
+import { readSettings } from "../settings/settings.ts";
+import { settingsFile } from "../settings/settings-file.ts";
+import { useKeychain } from "./keychain.ts";
+
+export const REGISTER_PATH = join(cortexHome(), "cortex-credentials.json");
+
+export const HOW_TO_KEEP_SECRETS =
+  'To keep secrets without a keychain, in a file that only you can read, set "credentials": {"store": "file"} in settings.json.';
+
+/** Each home has a service of its own, so that two never overwrite each other's entry of the same name. */
+const SERVICE = `cortex-acp ${cortexHome()}`;
+
+/** `about` is no secret, and can be shown while the keychain is locked. */
+const entry = z.object({
+  keychain: z.string().optional(),
+  secret: z.string().optional(),
+  about: z.unknown().optional(),
+});
+type Entry = z.infer<typeof entry>;
+
+const readRegister = settingsFile(
+  REGISTER_PATH,
+  z.object({ version: z.literal(1).optional(), secrets: z.record(z.string(), entry).default({}) }),
+);
+
+/** Secrets that found no lasting place. */
+const inProcess = new Map<string, Entry>();
+
+async function entryOf(name: string): Promise<Entry | undefined> {
+  const { secrets } = await readRegister();
+  return inProcess.get(name) ?? (Object.hasOwn(secrets, name) ? secrets[name] : undefined);
+}
+
+async function register(name: string, value: Entry | undefined): Promise<void> {
+  const { editJsonFile } = await import("../settings/edit-file.ts");
+  await editJsonFile(REGISTER_PATH, () => [
+    { at: ["version"], value: 1 },
+    { at: ["secrets", name], value },
+  ]);
+}
+
+/** What was given as `about` when the secret was stored. Undefined if there is no such secret. */
+export async function describeSecret(name: string): Promise<unknown> {
+  return (await entryOf(name))?.about;
+}
+
+/** Fails with `keychain` if the secret exists but cannot be had now. */
+export async function readSecret(name: string): Promise<string | undefined> {
+  const { keychain: service, secret } = (await entryOf(name)) ?? {};
+  return service === undefined ? secret : useKeychain({ service, account: name });
+}
+
+/** Resolves once a lasting store has read the secret back. Fails with `keychain`, having written nothing, otherwise. */
+export async function storeSecret(name: string, secret: string, about: unknown = {}): Promise<void> {
+  if ((await readSettings()).credentials.store === "file") await register(name, { secret, about });
+  else if ((await useKeychain({ service: SERVICE, account: name, secret })) === secret) {
+    await register(name, { keychain: SERVICE, about });
+  } else throw new Failure("keychain", "The keychain did not give back what was written to it.");
+  inProcess.delete(name);
+}
+
+/** For a login, which is worth having until this process ends. Gives a warning for the user where that is all. */
+export async function keepSecret(name: string, secret: string, about: unknown = {}): Promise<string | undefined> {
+  try {
+    await storeSecret(name, secret, about);
+    return undefined;
+  } catch (error) {
+    if (!isFailure(error, "keychain", "storage")) throw error;
+    inProcess.set(name, { secret, about });
+    return `${error.message} This login lasts only until cortex exits. ${HOW_TO_KEEP_SECRETS}`;
+  }
+}
+
+/** False if there was no such secret. */
+export async function forgetSecret(name: string): Promise<boolean> {
+  const wasInProcess = inProcess.delete(name);
+  const stored = await entryOf(name);
+  if (stored?.keychain !== undefined) await useKeychain({ service: stored.keychain, account: name, secret: null });
+  if (stored) await register(name, undefined);
+  return wasInProcess || stored !== undefined;
+}
