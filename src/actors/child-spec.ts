@@ -1,8 +1,12 @@
 import type { AnyActor } from "./protocol.ts";
 import type { RestartPolicy } from "./restart-policy.ts";
 
-/** Where an actor runs. A thread or process names a script that calls `runActor`, since closures cannot cross. */
-export type Placement = { in: "inline"; actor: AnyActor } | { in: "thread" | "process"; entry: string };
+/**
+ * Where an actor runs. A thread or process names a script that calls `runActor`, since closures cannot cross.
+ * The actors of a `shared` entry all run in one process, whose script calls `runActors`.
+ */
+export type Placement =
+  { in: "inline"; actor: AnyActor } | { in: "thread" | "process"; entry: string; shared?: boolean };
 
 export type ChildPolicy = RestartPolicy & {
   startTimeoutMs: number;
@@ -24,6 +28,8 @@ export type ChildSpec = ChildPolicy & {
   args?: () => unknown;
   /** Starts asleep; the first message wakes it. */
   onDemand?: boolean;
+  /** Called in the supervisor at each change of its state. */
+  onState?: () => void;
 };
 
 export const DEFAULT_POLICY: ChildPolicy = {

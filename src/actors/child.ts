@@ -1,9 +1,9 @@
 import { cancellation } from "./cancellation.ts";
 import type { ChildSpec, Placement } from "./child-spec.ts";
 import { Failure, messageOf } from "./failure.ts";
+import type { Vessel } from "./frames.ts";
 import { Incarnation } from "./incarnation.ts";
 import { type Letter, Mailbox } from "./mailbox.ts";
-import type { Vessel } from "./placements.ts";
 import type { Message, Send, SendOptions } from "./protocol.ts";
 import { decideRestart } from "./restart-policy.ts";
 
@@ -63,6 +63,11 @@ export class Child {
     };
   }
 
+  /** An inline actor has none of its own. */
+  async memoryBytes(): Promise<number | undefined> {
+    return this.spec.placement.in === "inline" ? undefined : this.#incarnation?.memoryBytes();
+  }
+
   send(message: Message, options: SendOptions): Promise<unknown> {
     const reply = this.#mailbox.post(message, options);
     this.#pump();
@@ -76,6 +81,12 @@ export class Child {
     else this.#incarnation?.kill(cause);
     if (this.#isSettled()) return Promise.resolve();
     return new Promise((resolve) => this.#onSettled.push(resolve));
+  }
+
+  /** The same, for a user who asks for it: with a new budget, so that it neither waits long nor gives up. */
+  restart(): Promise<void> {
+    this.#restartHistory = [];
+    return this.crash("it was restarted on request");
   }
 
   /** Gives a failed actor a new budget. It starts with its next message. */
@@ -147,6 +158,7 @@ export class Child {
 
   #enter(state: ChildState): void {
     this.#state = state;
+    this.spec.onState?.();
     if (this.#isSettled()) for (const resolve of this.#onSettled.splice(0)) resolve();
     this.#pump();
   }

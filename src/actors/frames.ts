@@ -16,14 +16,25 @@ export type LifeFrame =
   | { type: "start"; args: unknown }
   | { type: "ready"; tasks: string[] }
   | { type: "probe" }
-  | { type: "alive" }
+  | { type: "alive"; heapBytes: number; residentBytes: number }
   | { type: "stop" }
   | { type: "exit"; error?: string };
 
 export type Frame = CallFrame | LifeFrame;
 
 /** One end of an ordered channel. Sending to a dead peer does nothing. */
-export type Port = {
-  send: (frame: Frame) => void;
-  listen: (receive: (frame: Frame) => void) => void;
+export type Port<Item = Frame> = {
+  send: (item: Item) => void;
+  listen: (receive: (item: Item) => void) => void;
+};
+
+/** A frame of one actor in a shared process. With no frame it tells the host to drop that actor, or says it has. */
+export type Envelope = { channel: number; frame?: Frame };
+
+/** A running thread, process or closure, ready to be told to start its actor. */
+export type Vessel<Item = Frame> = Port<Item> & {
+  pid: number | undefined;
+  /** Resolves, with the cause, when it is gone. */
+  ended: Promise<string>;
+  kill: () => void;
 };

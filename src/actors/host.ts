@@ -1,4 +1,5 @@
 /** The actor's side of the runtime, the same in every placement. */
+import { Scope } from "./cancellation.ts";
 import { Failure } from "./failure.ts";
 import type { Port } from "./frames.ts";
 import { Link } from "./link.ts";
@@ -11,12 +12,23 @@ export type Hosted = {
   abandon: () => void;
 };
 
+function heapBytes(): number {
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
+}
+
 /** Runs `actor` when the supervisor at the other end of `port` says so. `onStopped` follows a normal exit. */
 export function hostActor(actor: AnyActor, port: Port, onStopped?: () => void): Hosted {
   let behaviour: Behaviour<Protocol> | undefined;
   let lastHandler: Promise<unknown> = Promise.resolve();
 
-  const crash = (error: unknown): void => port.send({ type: "exit", error: String((error as Error)?.stack ?? error) });
+  const life = new Scope();
+
+  const crash = (error: unknown): void =>
+    port.send({
+      type: "exit",
+      error: error instanceof Failure ? error.message : String((error as Error)?.stack ?? error),
+    });
 
   const link = new Link({
     send: port.send,
@@ -36,6 +48,8 @@ export function hostActor(actor: AnyActor, port: Port, onStopped?: () => void): 
     behaviour = await actor(args, {
       ref: (id) => actorRef(id, (message, options) => link.request(message, options)),
       exit: () => void stop().catch(crash),
+      crash,
+      signal: life,
     });
     port.send({ type: "ready", tasks: behaviour.tasks ?? [] });
   }
@@ -50,9 +64,15 @@ export function hostActor(actor: AnyActor, port: Port, onStopped?: () => void): 
   port.listen((frame) => {
     if (frame.type === "start") start(frame.args).catch(crash);
     else if (frame.type === "stop") stop().catch(crash);
-    else if (frame.type === "probe") port.send({ type: "alive" });
+    else if (frame.type === "probe")
+      port.send({ type: "alive", heapBytes: heapBytes(), residentBytes: process.memoryUsage.rss() });
     else if ("id" in frame) link.receive(frame);
   });
 
-  return { crash, abandon: () => link.close(new Failure("cancelled", "The actor was ended.")) };
+  function abandon(): void {
+    link.close(new Failure("cancelled", "The actor was ended."));
+    life.cancel();
+  }
+
+  return { crash, abandon };
 }

@@ -1,10 +1,12 @@
 import { atMost } from "./cancellation.ts";
 import type { ChildSpec } from "./child-spec.ts";
 import { Failure } from "./failure.ts";
-import type { Frame } from "./frames.ts";
+import type { Frame, Vessel } from "./frames.ts";
 import { Link } from "./link.ts";
-import type { Vessel } from "./placements.ts";
 import type { Send } from "./protocol.ts";
+
+const LOAD_MS = 5_000;
+const MEASURE_MS = 300;
 
 export type IncarnationEvents = {
   /** Carries this actor's calls to others. */
@@ -20,10 +22,11 @@ export class Incarnation {
   readonly vessel: Vessel;
   readonly #spec: ChildSpec;
   readonly #events: IncarnationEvents;
-  /** The start deadline, then the heartbeat. */
-  #timer: NodeJS.Timeout;
-  #unansweredProbes = 0;
+  readonly #startDeadline: NodeJS.Timeout;
+  readonly #heartbeat: NodeJS.Timeout;
+  #unansweredProbes: number;
   #over = false;
+  readonly #onAlive: ((bytes: number) => void)[] = [];
 
   constructor(spec: ChildSpec, vessel: Vessel, events: IncarnationEvents) {
     this.#spec = spec;
@@ -34,7 +37,17 @@ export class Incarnation {
       serve: (message, { signal, emit }) => events.route(message, { signal, onItem: emit }),
       onBug: (error) => this.kill(String(error)),
     });
-    this.#timer = setTimeout(() => this.kill(`it did not start within ${spec.startTimeoutMs} ms`), spec.startTimeoutMs);
+    this.#startDeadline = setTimeout(
+      () => this.kill(`it did not start within ${spec.startTimeoutMs} ms`),
+      spec.startTimeoutMs,
+    );
+    const { everyMs, misses } = spec.heartbeat;
+    // It is probed from the start, which may take minutes, with an allowance for loading its code.
+    this.#unansweredProbes = -Math.floor(LOAD_MS / everyMs);
+    this.#heartbeat = setInterval(() => {
+      if (this.#unansweredProbes++ < misses) vessel.send({ type: "probe" });
+      else this.kill(`it hung and missed ${misses} probes`);
+    }, everyMs).unref();
     vessel.listen((frame) => this.#receive(frame));
     void vessel.ended.then((cause) => this.kill(cause));
     vessel.send({ type: "start", args: spec.args?.() });
@@ -45,6 +58,12 @@ export class Incarnation {
     if (this.#over) return;
     this.vessel.kill();
     this.#exit(cause);
+  }
+
+  /** The heap of a thread, or all that is resident of a process. Undefined if it does not say at once. */
+  memoryBytes(): Promise<number | undefined> {
+    this.vessel.send({ type: "probe" });
+    return atMost(MEASURE_MS, new Promise((resolve) => this.#onAlive.push(resolve)));
   }
 
   /** Asks it to end, and kills it if it has not by its deadline. Resolves when nothing of it runs. */
@@ -66,7 +85,10 @@ export class Incarnation {
     if (this.#over) return;
     this.#unansweredProbes = 0;
     if ("id" in frame) this.link.receive(frame);
-    else if (frame.type === "ready") this.#ready(frame.tasks);
+    else if (frame.type === "alive") {
+      const bytes = this.#spec.placement.in === "process" ? frame.residentBytes : frame.heapBytes;
+      for (const resolve of this.#onAlive.splice(0)) resolve(bytes);
+    } else if (frame.type === "ready") this.#ready(frame.tasks);
     else if (frame.type === "exit" && frame.error !== undefined) this.kill(frame.error);
     else if (frame.type === "exit") {
       this.#exit(undefined);
@@ -77,19 +99,15 @@ export class Incarnation {
   }
 
   #ready(tasks: string[]): void {
-    const { everyMs, misses } = this.#spec.heartbeat;
-    clearTimeout(this.#timer);
-    this.#timer = setInterval(() => {
-      if (this.#unansweredProbes++ < misses) this.vessel.send({ type: "probe" });
-      else this.kill(`it hung and missed ${misses} probes`);
-    }, everyMs).unref();
+    clearTimeout(this.#startDeadline);
     this.#events.onReady(tasks);
   }
 
   #exit(error: string | undefined): void {
     if (this.#over) return;
     this.#over = true;
-    clearTimeout(this.#timer);
+    clearTimeout(this.#startDeadline);
+    clearInterval(this.#heartbeat);
     this.link.close(new Failure("actor_died", `${this.#spec.id} ended: ${error?.split("\n")[0] ?? "it was stopped"}`));
     this.#events.onExit(error);
   }

@@ -4,18 +4,10 @@ import type { Readable } from "node:stream";
 import { SHARE_ENV, Worker } from "node:worker_threads";
 import type { Placement } from "./child-spec.ts";
 import { messageOf } from "./failure.ts";
-import type { Frame, Port } from "./frames.ts";
+import type { Frame, Port, Vessel } from "./frames.ts";
 import { hostActor } from "./host.ts";
 import type { AnyActor } from "./protocol.ts";
 import { signalGroup, type Watchdog } from "./watchdog.ts";
-
-/** A running thread, process or closure, ready to be told to start its actor. */
-export type Vessel = Port & {
-  pid: number | undefined;
-  /** Resolves, with the cause, when it is gone. */
-  ended: Promise<string>;
-  kill: () => void;
-};
 
 export type Surroundings = { watchdog: Watchdog; log: (line: string) => void };
 
@@ -60,7 +52,10 @@ function launchThread(entry: string, { log }: Surroundings): Vessel {
   };
 }
 
-function launchProcess(entry: string, { log, watchdog }: Surroundings): Vessel {
+export function launchProcess<Item extends object = Frame>(
+  entry: string,
+  { log, watchdog }: Surroundings,
+): Vessel<Item> {
   // Not through execa: this runs before anything else has loaded, and start-up waits for it.
   const child = fork(entry, { execArgv: [], detached: true, stdio: ["ignore", "pipe", "pipe", "ipc"] });
   const { pid } = child;

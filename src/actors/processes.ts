@@ -1,63 +1,47 @@
 /**
- * The actor that runs programs for the others. It lives in the supervisor, because a thread that is killed can
+ * The actor that owns programs for the others. It lives in the supervisor, because an actor that is killed can
  * neither end nor reap its subprocesses. A program's life is one call, so it ends when its caller cancels or dies.
  */
 import type { Readable } from "node:stream";
-import { atMost, cancellation, unlessCancelled } from "./cancellation.ts";
+import { atMost, cancellation, onAbort, unlessCancelled } from "./cancellation.ts";
 import { type ChildSpec, DEFAULT_POLICY } from "./child-spec.ts";
-import { Failure } from "./failure.ts";
-import type { Actor, HandlerContext, Stream } from "./protocol.ts";
+import type { Actor, Done, HandlerContext, Stream } from "./protocol.ts";
+import { type Ending, type Program, spawnHeld } from "./spawn.ts";
 import type { Watchdog } from "./watchdog.ts";
 
 export const PROCESSES = "processes";
 
-export type Program = {
-  file: string;
-  args: string[];
-  cwd: string;
-  /** The whole environment; nothing is inherited. */
-  env: Record<string, string>;
-  /** Whether stderr is written into stdout, which keeps the two in order. */
-  mergeOutput: boolean;
-};
-
 export type Output = { from: "stdout" | "stderr"; text: string };
 /** `leftovers`: other processes of its group were still running when it exited, and were ended. */
-export type Exit = { code?: number; signal?: string; leftovers: boolean };
+export type Exit = Ending & { leftovers: boolean };
 
-export type ProcessesProtocol = { run: Stream<Program, Output, Exit> };
-
-/** Holds the program back until the watchdog knows its group. If the supervisor dies first, it never runs. */
-const GATE = 'read -r _ && exec "$@" </dev/null';
+export type ProcessesProtocol = {
+  run: Stream<Program, Output, Exit>;
+  /** For a program whose pipes the caller holds itself. The one item says that it may be released. */
+  own: Stream<{ group: number }, "watched", Done>;
+};
 
 /** How long a silent pipe is kept open after the exit, for a process that left the group but kept the pipe. */
 const LINGER_MS = 200;
 
 export function processesChild(watchdog: Watchdog): ChildSpec {
   const actor: Actor<undefined, ProcessesProtocol> = () => ({
-    handlers: { run: (program, context) => run(program, context, watchdog) },
-    tasks: ["run"],
+    tasks: ["run", "own"],
+    handlers: {
+      run: (program, context) => run(program, context, watchdog),
+      async own({ group }, { signal, emit }): Promise<void> {
+        await watchdog.watch(group);
+        await emit("watched");
+        await new Promise<void>((resolve) => onAbort(signal, resolve));
+        watchdog.end(group);
+      },
+    },
   });
   return { ...DEFAULT_POLICY, id: PROCESSES, placement: { in: "inline", actor } };
 }
 
 async function run(program: Program, { signal, emit }: HandlerContext<Output>, watchdog: Watchdog): Promise<Exit> {
-  const { execa } = await import("execa");
-  const { file, args, cwd, env, mergeOutput } = program;
-  if ([file, ...args].some((word) => word.includes("\0"))) {
-    throw new Failure("spawn_failed", "A command cannot contain a NUL character.");
-  }
-  const gate = mergeOutput ? `${GATE} 2>&1` : GATE;
-  const options = { cwd, env, extendEnv: false, detached: true, buffer: false, reject: false } as const;
-  const subprocess = execa("/bin/sh", ["-c", gate, "sh", file, ...args], options);
-  const group = subprocess.pid;
-  if (group === undefined) {
-    throw new Failure("spawn_failed", `Could not start ${file} in ${cwd}: ${(await subprocess).originalMessage}`);
-  }
-
-  const exited = new Promise<Omit<Exit, "leftovers">>((resolve) => {
-    subprocess.once("exit", (code, signal) => resolve({ code: code ?? undefined, signal: signal ?? undefined }));
-  });
+  const { group, stdin, stdout, stderr, exited, release } = await spawnHeld(program, "none");
   let emitting = 0;
   const relay = async (from: Output["from"], stream: Readable): Promise<void> => {
     for await (const text of stream.setEncoding("utf8")) {
@@ -66,11 +50,11 @@ async function run(program: Program, { signal, emit }: HandlerContext<Output>, w
       emitting--;
     }
   };
-  const drained = Promise.allSettled([relay("stdout", subprocess.stdout), relay("stderr", subprocess.stderr)]);
+  const drained = Promise.allSettled([relay("stdout", stdout), relay("stderr", stderr)]);
   try {
     await watchdog.watch(group);
     if (signal.aborted) throw cancellation(signal);
-    subprocess.stdin.end("\n");
+    release();
     const exit = await unlessCancelled(exited, signal);
     const leftovers = watchdog.end(group);
     // Output that only waits for a slow caller is never cut off.
@@ -80,6 +64,6 @@ async function run(program: Program, { signal, emit }: HandlerContext<Output>, w
     return { ...exit, leftovers };
   } finally {
     if (signal.aborted) watchdog.end(group);
-    for (const stream of subprocess.stdio) stream?.destroy();
+    for (const stream of [stdin, stdout, stderr]) stream.destroy();
   }
 }

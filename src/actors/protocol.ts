@@ -73,6 +73,10 @@ export type ActorContext = {
   ref: <P extends Protocol>(id: string) => ActorRef<P>;
   /** Ends this actor normally. Its restart type says whether it comes back. */
   exit: () => void;
+  /** Ends it as a bug would. */
+  crash: (cause: Error) => void;
+  /** Aborts when it has ended. An actor that shares its thread must then let go of what it holds. */
+  signal: Signal;
 };
 
 export type Actor<Args, P extends Protocol> = (

@@ -1,8 +1,10 @@
 import { Child, type ChildStatus } from "./child.ts";
 import type { ChildSpec, Placement } from "./child-spec.ts";
 import { Failure } from "./failure.ts";
-import { launch, type Surroundings, type Vessel } from "./placements.ts";
+import type { Vessel } from "./frames.ts";
+import { launch, launchProcess, type Surroundings } from "./placements.ts";
 import { type ActorRef, actorRef, type Protocol, type Send } from "./protocol.ts";
+import { SharedProcess } from "./shared-process.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** Supervises its children one for one, and carries every message between them. */
@@ -12,6 +14,7 @@ export class Supervisor {
   readonly #children = new Map<string, Child>();
   /** Threads or processes that have loaded their entry and wait for an actor, by entry. */
   readonly #spares = new Map<string, Vessel>();
+  readonly #shared = new Map<string, SharedProcess>();
   #shuttingDown = false;
 
   constructor(log: (line: string) => void) {
@@ -49,6 +52,13 @@ export class Supervisor {
     return [...this.#children.values()].map((child) => child.status);
   }
 
+  /** The same, with what each says of its memory. */
+  measure(): Promise<(ChildStatus & { memoryBytes?: number })[]> {
+    return Promise.all(
+      [...this.#children.values()].map(async (child) => ({ ...child.status, memoryBytes: await child.memoryBytes() })),
+    );
+  }
+
   /** Has a spare ready, so that the next actor placed like this does not wait for its code to load. */
   warm(placement: Placement): void {
     if (placement.in === "inline" || this.#shuttingDown || this.#spares.has(placement.entry)) return;
@@ -62,6 +72,7 @@ export class Supervisor {
     this.#shuttingDown = true;
     for (const spare of this.#spares.values()) spare.kill();
     for (const id of [...this.#children.keys()].reverse()) await this.remove(id);
+    for (const host of this.#shared.values()) host.close();
     this.watchdog.close();
   }
 
@@ -69,6 +80,12 @@ export class Supervisor {
 
   #launch(placement: Placement): Vessel {
     if (placement.in === "inline") return launch(placement, this.#surroundings);
+    if (placement.shared) {
+      const running = this.#shared.get(placement.entry);
+      const host = running?.isOpen ? running : new SharedProcess(launchProcess(placement.entry, this.#surroundings));
+      this.#shared.set(placement.entry, host);
+      return host.admit();
+    }
     const spare = this.#spares.get(placement.entry);
     this.#spares.delete(placement.entry);
     return spare ?? launch(placement, this.#surroundings);

@@ -1,11 +1,12 @@
 /** The programs that one session runs, in the foreground and as background jobs. */
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, join } from "node:path";
 import { Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure, isFailure, messageOf } from "../actors/failure.ts";
-import type { Exit, Output, ProcessesProtocol, Program } from "../actors/processes.ts";
+import type { Exit, Output, ProcessesProtocol } from "../actors/processes.ts";
 import type { ActorRef } from "../actors/protocol.ts";
+import { type Program, searchPath } from "../actors/spawn.ts";
 import { CREDENTIAL_VARIABLES } from "../gateway/sources.ts";
 import { CapturedOutput } from "./captured-output.ts";
 
@@ -26,18 +27,13 @@ const UNATTENDED = {
   CDPATH: "",
 };
 
-/** An editor started from the desktop may pass no PATH at all. */
-const USUAL_PATH = [dirname(process.execPath), "/usr/local/bin", "/opt/homebrew/bin", "/usr/bin", "/bin"].join(
-  delimiter,
-);
-
 function environment(): Record<string, string> {
   const inherited = Object.entries(process.env).filter(([name]) => !CREDENTIAL_VARIABLES.test(name));
-  return { ...Object.fromEntries(inherited), ...UNATTENDED, PATH: process.env.PATH || USUAL_PATH };
+  return { ...Object.fromEntries(inherited), ...UNATTENDED, PATH: searchPath() };
 }
 
 function findBash(): string {
-  const folders = ["/bin", ...(process.env.PATH || USUAL_PATH).split(delimiter).filter(Boolean)];
+  const folders = ["/bin", ...searchPath().split(delimiter).filter(Boolean)];
   return folders.map((folder) => join(folder, "bash")).find(existsSync) ?? "/bin/sh";
 }
 
