@@ -12,7 +12,15 @@ const workers = readdirSync("workers").map((file) => [file.replace(/\.ts$/, ""),
 const entries = [["cortex", "src/cli/main.ts"], ...workers];
 
 /** Large and seldom needed, or shipping a binary: loaded from node_modules on first use. */
-const external = ["@napi-rs/keyring", "@vscode/ripgrep", "chardet", "https-proxy-agent", "iconv-lite", "open"];
+const external = [
+  "@napi-rs/keyring",
+  "@vscode/ripgrep",
+  "chardet",
+  "https-proxy-agent",
+  "iconv-lite",
+  "open",
+  "undici",
+];
 
 const common = { bundle: true, platform: "node", target: "node20.19", logLevel: "warning" };
 const script = { ...common, format: "cjs", minifyWhitespace: true, minifySyntax: true };

@@ -1,49 +1,67 @@
-/** The slash commands of the agent. They are answered here, and the model never sees them. */
+/** Slash commands. They are answered in the supervisor, and the model never sees them. */
 import type { AvailableCommand, ContentBlock } from "@agentclientprotocol/sdk/unstable";
+import type { Signal } from "../actors/cancellation.ts";
 import type { Mode } from "../permissions/judge.ts";
 import type { Setup } from "../session/protocol.ts";
 import { parseModel } from "./config-options.ts";
+import { isInjected } from "./prompt-content.ts";
 
-/** What a command does. With `prompt`, a turn follows. */
-export type CommandEffect = { reply: string; change?: Partial<Setup>; prompt?: string };
+/** What a command does. With `prompt`, a turn follows, in which that takes the command's place. */
+export type CommandEffect = { reply?: string; change?: Partial<Setup>; prompt?: ContentBlock[] };
 
-type Command = AvailableCommand & { run: (argument: string, setup: Setup) => CommandEffect };
+export type Command = AvailableCommand & {
+  run: (argument: string, signal: Signal) => CommandEffect | Promise<CommandEffect>;
+};
 
 function modeCommand(name: string, mode: Mode, description: string): Command {
   return {
     name,
     description,
     input: { hint: "a prompt to run in that mode (optional)" },
-    run: (prompt) => ({ reply: `The mode is now ${mode}.`, change: { mode }, prompt }),
+    run: (text) => ({
+      reply: `The mode is now ${mode}.`,
+      change: { mode },
+      prompt: text ? [{ type: "text", text }] : undefined,
+    }),
   };
 }
 
-const COMMANDS: Command[] = [
-  modeCommand("plan", "plan", "Plan first, and change nothing until you approve"),
-  modeCommand("plan-off", "standard", "Leave plan mode"),
-  modeCommand("bypass", "bypass", "Stop asking before edits and commands"),
-  modeCommand("bypass-off", "standard", "Ask before edits and commands again"),
-  {
-    name: "model",
-    description: "Show or change the model",
-    input: { hint: "provider/model" },
-    run(name, setup): CommandEffect {
-      if (!name) return { reply: `The model is ${setup.model}.` };
-      const model = parseModel(name, setup.model);
-      return { reply: `The model is now ${model}.`, change: { model } };
+export function setupCommands(setup: Setup): Command[] {
+  return [
+    modeCommand("plan", "plan", "Plan first, and change nothing until you approve"),
+    modeCommand("plan-off", "standard", "Leave plan mode"),
+    modeCommand("bypass", "bypass", "Stop asking before edits and commands"),
+    modeCommand("bypass-off", "standard", "Ask before edits and commands again"),
+    {
+      name: "model",
+      description: "Show or change the model",
+      input: { hint: "provider/model" },
+      run(name): CommandEffect {
+        if (!name) return { reply: `The model is ${setup.model}.` };
+        const model = parseModel(name, setup.model);
+        return { reply: `The model is now ${model}.`, change: { model } };
+      },
     },
-  },
-  {
-    name: "help",
-    description: "List the commands",
-    run: () => ({ reply: COMMANDS.map(({ name, description }) => `- \`/${name}\`: ${description}`).join("\n") }),
-  },
-];
+  ];
+}
 
-export const AVAILABLE_COMMANDS: AvailableCommand[] = COMMANDS.map(({ run: _, ...command }) => command);
+export function withHelp(commands: Command[]): Command[] {
+  const list = (): string => all.map(({ name, description }) => `- \`/${name}\`: ${description}`).join("\n");
+  const all: Command[] = [
+    ...commands,
+    { name: "help", description: "List the commands", run: () => ({ reply: list() }) },
+  ];
+  return all;
+}
 
-/** Undefined if the prompt does not start with a known command. It may just start with a path. */
-export function runCommand([first]: ContentBlock[], setup: Setup): CommandEffect | undefined {
-  const [, name, argument = ""] = (first?.type === "text" && /^\s*\/([\w-]+)(?:\s(.*))?$/s.exec(first.text)) || [];
-  return COMMANDS.find((command) => command.name === name)?.run(argument.trim(), setup);
+export function advertised(commands: Command[]): AvailableCommand[] {
+  return commands.map(({ run: _, ...command }) => command);
+}
+
+/** What a prompt starts with, if that looks like a command. It may just be a path. `index` is that of its block. */
+export function commandIn(blocks: ContentBlock[]): { name: string; argument: string; index: number } | undefined {
+  const index = blocks.findIndex((block) => !isInjected(block));
+  const first = blocks[index];
+  const [, name, argument = ""] = (first?.type === "text" && /^\s*\/([\w:-]+)(?:\s(.*))?$/s.exec(first.text)) || [];
+  return name ? { name, argument: argument.trim(), index } : undefined;
 }

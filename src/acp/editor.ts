@@ -81,6 +81,14 @@ export class Editor {
     return this.#request("_cortex/client_tool", { sessionId, ...call }, signal, TOOL_TIMEOUT_MS);
   }
 
+  messageMcp(sessionId: string, message: object, signal: Signal): Promise<unknown> {
+    return this.#request("mcp/message", { sessionId, ...message }, signal, TOOL_TIMEOUT_MS);
+  }
+
+  elicit(sessionId: string, question: object, signal: Signal): Promise<unknown> {
+    return this.#request("elicitation/create", { sessionId, ...question }, signal);
+  }
+
   async #request(method: string, params: object, signal: Signal, timeoutMs?: number): Promise<unknown> {
     const scope = new Scope(signal);
     const silent = (): Failure =>

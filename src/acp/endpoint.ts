@@ -6,11 +6,14 @@ import {
   PROTOCOL_VERSION,
   RequestError,
 } from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import type { Deliver } from "../chain/conductor.ts";
 import { rpcError } from "../chain/json-rpc.ts";
 import { GATEWAY } from "../gateway/protocol.ts";
+import { ACTIONS } from "../mcp/attachment.ts";
+import { McpHub } from "../mcp/hub.ts";
 import { modeState, parseMode, parseModel } from "./config-options.ts";
 import { Editor } from "./editor.ts";
 import type { LiveSession } from "./live-session.ts";
@@ -28,6 +31,7 @@ const INTRODUCTION: InitializeResponse = {
   authMethods: [],
   agentCapabilities: {
     promptCapabilities: { image: true, audio: false, embeddedContext: true },
+    mcpCapabilities: { http: true, sse: true, acp: true },
     sessionCapabilities: {
       resume: {},
       fork: {},
@@ -37,6 +41,8 @@ const INTRODUCTION: InitializeResponse = {
     },
   },
 };
+
+const mcpRequest = z.object({ sessionId: z.string(), action: z.enum(ACTIONS).optional(), name: z.string().optional() });
 
 export type EndpointSurroundings = {
   supervisor: Supervisor;
@@ -51,7 +57,8 @@ export function createEndpoint(
   { supervisor, log, backPressure }: EndpointSurroundings,
 ): Endpoint {
   const editor = new Editor();
-  const sessions = new Sessions(options, { supervisor, editor, menu: new ModelMenu(supervisor.ref(GATEWAY)) });
+  const hub = new McpHub(supervisor);
+  const sessions = new Sessions(options, { supervisor, editor, hub, menu: new ModelMenu(supervisor.ref(GATEWAY)) });
   supervisor.add(routerChild(sessions, editor));
 
   /** Gives the editor a failure's own words, where the SDK would say only "Internal error". */
@@ -67,6 +74,8 @@ export function createEndpoint(
   const app = agent({ name: "cortex" })
     .onRequest("initialize", ({ params, client }) => {
       editor.meet(client, params.clientCapabilities ?? {});
+      const { form, url } = editor.capabilities.elicitation ?? {};
+      hub.elicitation = { form: Boolean(form), url: Boolean(url) };
       return INTRODUCTION;
     })
     .onRequest(
@@ -93,6 +102,15 @@ export function createEndpoint(
       explaining(async ({ params, signal }) => ({
         stopReason: await sessions.prompt(params.sessionId, params.prompt, signal),
       })),
+    )
+    .onRequest(
+      "_cortex/mcp",
+      mcpRequest,
+      explaining(async ({ params: { sessionId, action, name = "" } }) => {
+        const { attachment } = sessions.get(sessionId).servers;
+        await (action ? attachment.act(action, name) : attachment.refresh());
+        return { servers: attachment.status() };
+      }),
     )
     .onNotification("session/cancel", ({ params }) => sessions.find(params.sessionId)?.cancel())
     .onRequest(

@@ -6,19 +6,27 @@ import type {
   StopReason,
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk/unstable";
-import { cancellation, Scope, type Signal, unlessCancelled } from "../actors/cancellation.ts";
+import { cancellation, onAbort, Scope, type Signal, unlessCancelled } from "../actors/cancellation.ts";
 import type { Child } from "../actors/child.ts";
 import { isFailure } from "../actors/failure.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
-import { GATEWAY } from "../gateway/protocol.ts";
+import { GATEWAY, type GatewayProtocol } from "../gateway/protocol.ts";
+import { qualifyModel } from "../gateway/sources.ts";
+import type { McpHub } from "../mcp/hub.ts";
+import type { User } from "../mcp/server.ts";
 import type { Reach } from "../permissions/judge.ts";
 import { type Approval, type SessionProtocol, type Setup, sessionChild } from "../session/protocol.ts";
-import { AVAILABLE_COMMANDS, runCommand } from "./commands.ts";
+import { reminder } from "../store/messages.ts";
+import { advertised, type Command, commandIn, setupCommands, withHelp } from "./commands.ts";
 import { configOptions } from "./config-options.ts";
 import type { Editor } from "./editor.ts";
+import { Herald } from "./herald.ts";
+import { hostCommands } from "./host-commands.ts";
 import type { ModelMenu } from "./model-menu.ts";
 import { promptContent } from "./prompt-content.ts";
+import { answerServer } from "./server-questions.ts";
+import { type ServerChoices, SessionServers } from "./session-servers.ts";
 import { agentSays, TurnUpdates } from "./updates.ts";
 
 /** How long a cancelled session may take to wind up before it is taken for hung. */
@@ -26,7 +34,7 @@ const CANCEL_GRACE_MS = 1_500;
 /** Zed can lose an update that comes right after the response that opened the session. */
 const SETTLE_MS = 100;
 
-export type Surroundings = { supervisor: Supervisor; editor: Editor; menu: ModelMenu };
+export type Surroundings = { supervisor: Supervisor; editor: Editor; menu: ModelMenu; hub: McpHub };
 
 /**
  * The supervisor's side of an open session. It holds all that must outlive a crash of the session's actor:
@@ -34,6 +42,10 @@ export type Surroundings = { supervisor: Supervisor; editor: Editor; menu: Model
  */
 export class LiveSession {
   readonly id: string;
+  readonly servers: SessionServers;
+  /** As its last MCP call named it, with the provider that the conversation has been going to. */
+  modelInUse: string | undefined;
+  readonly #herald: Herald;
   readonly #editor: Editor;
   readonly #supervisor: Supervisor;
   readonly #menu: ModelMenu;
@@ -47,8 +59,9 @@ export class LiveSession {
   #greeting: NodeJS.Timeout | undefined;
   #hasPrompted = false;
   #modelsShown = 0;
+  #commandsShown: string | undefined;
 
-  constructor(setup: Setup, { supervisor, editor, menu }: Surroundings) {
+  constructor(setup: Setup, servers: ServerChoices, { supervisor, editor, menu, hub }: Surroundings) {
     this.id = setup.sessionId;
     this.#editor = editor;
     this.#supervisor = supervisor;
@@ -56,6 +69,8 @@ export class LiveSession {
     this.#setup = setup;
     this.#child = supervisor.add(sessionChild(() => this.#setup));
     this.#actor = supervisor.ref(this.#child.spec.id);
+    this.#herald = new Herald(this.id, editor);
+    this.servers = new SessionServers(this.id, servers, this.#asServersUser(), { hub, editor });
   }
 
   get setup(): Setup {
@@ -77,6 +92,7 @@ export class LiveSession {
     this.#hasPrompted = false;
     clearTimeout(this.#greeting);
     this.#greeting = setTimeout(async () => {
+      if (this.isIdle) this.#herald.enter("idle");
       void this.#showCommands();
       await this.#menu.complete();
       if (this.#greeting && this.#menu.known.length !== this.#modelsShown) void this.#showConfig();
@@ -110,6 +126,7 @@ export class LiveSession {
       throw error;
     } finally {
       this.#prompts.delete(scope);
+      if (this.isIdle) this.#herald.enter("idle");
       // Withdraws any question that the turn left open.
       if (this.#turn?.signal === scope && this.#turn.approvals.size > 0) scope.cancel();
       scope.release();
@@ -142,23 +159,27 @@ export class LiveSession {
     this.#greeting = undefined;
     this.cancel();
     await this.#lastPrompt;
-    await this.#supervisor.remove(this.#child.spec.id);
+    await Promise.all([this.#supervisor.remove(this.#child.spec.id), this.servers.attachment.close()]);
   }
 
   async #runPrompt(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
     if (!this.#hasPrompted) void this.#showCommands();
     this.#hasPrompted = true;
-    const effect = runCommand(blocks, this.#setup);
-    if (!effect) return this.#runTurn(blocks, signal);
-    await this.configure(effect.change ?? {});
-    await this.#show(agentSays(effect.prompt ? `${effect.reply}\n\n` : effect.reply));
-    return effect.prompt
-      ? this.#runTurn([{ type: "text", text: effect.prompt }, ...blocks.slice(1)], signal)
-      : "end_turn";
+    this.#herald.enter("turn");
+    const typed = commandIn(blocks);
+    if (typed?.name.startsWith("mcp__")) await this.servers.attachment.prepare("unknown", signal);
+    const command = typed && this.#commands().find(({ name }) => name === typed.name);
+    if (!command) return this.#runTurn(blocks, signal);
+    const { change, reply, prompt } = await command.run(typed.argument, signal);
+    if (change) await this.configure(change);
+    if (reply) await this.#show(agentSays(prompt ? `${reply}\n\n` : reply));
+    return prompt ? this.#runTurn(blocks.toSpliced(typed.index, 1, ...prompt), signal) : "end_turn";
   }
 
   async #runTurn(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
-    const request = { turnId: randomUUID(), content: promptContent(blocks) };
+    const content = promptContent(blocks);
+    const notes = await this.servers.prepare(signal);
+    const request = { turnId: randomUUID(), content: [...notes.map(reminder), ...content] };
     const updates = new TurnUpdates(this.#editor.capabilities);
     this.#turn = { signal, approvals: new Map() };
     // A new prompt is the user's "try again" for an actor that had spent its restart budget.
@@ -178,12 +199,42 @@ export class LiveSession {
     }
   }
 
+  #commands(): Command[] {
+    return withHelp([...setupCommands(this.#setup), ...hostCommands(this.#supervisor, this.servers)]);
+  }
+
+  #asServersUser(): User {
+    return {
+      tell: (text, urgent) => this.#herald.tell(text, urgent),
+      changed: () => {
+        void this.configure({ mcpRevision: this.#setup.mcpRevision + 1 });
+        if (this.#commandsShown !== undefined) void this.#showCommands({ ifChanged: true });
+      },
+      callBack: (server, request, signal) => {
+        const { mode, model } = this.#setup;
+        const asker = {
+          sessionId: this.id,
+          editor: this.#editor,
+          gateway: this.#supervisor.ref<GatewayProtocol>(GATEWAY),
+        };
+        // Cancelling the turn withdraws the question, whether or not the server does.
+        const scope = new Scope(signal);
+        const unlisten = onAbort(this.isIdle ? undefined : this.#turn?.signal, () => scope.cancel());
+        const terms = { model: this.modelInUse ?? qualifyModel(model), needsApproval: mode !== "bypass" };
+        return answerServer(server, request, { ...asker, ...terms }, scope).finally(unlisten);
+      },
+    };
+  }
+
   #show(update: SessionUpdate): Promise<void> {
     return this.#editor.show(this.id, update);
   }
 
-  #showCommands(): Promise<void> {
-    return this.#show({ sessionUpdate: "available_commands_update", availableCommands: AVAILABLE_COMMANDS });
+  async #showCommands({ ifChanged = false } = {}): Promise<void> {
+    const [availableCommands, before] = [advertised(this.#commands()), this.#commandsShown];
+    this.#commandsShown = JSON.stringify(availableCommands);
+    if (!ifChanged || before !== this.#commandsShown)
+      await this.#show({ sessionUpdate: "available_commands_update", availableCommands });
   }
 
   #showConfig(): Promise<void> {

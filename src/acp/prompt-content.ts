@@ -6,10 +6,19 @@ import { type Block, textBlock } from "../store/messages.ts";
 
 const IMAGE_TYPES = new Set(["image/png", "image/jpeg", "image/gif", "image/webp"]);
 
+/** Put there by a proxy, and not the user's words. */
+export function isInjected({ _meta }: ContentBlock): boolean {
+  return Object(_meta?.symmacp).injected === true;
+}
+
 export function promptContent(prompt: ContentBlock[]): Block[] {
-  const content = prompt.map(blockOf).filter((block) => block.type !== "text" || block.text.trim() !== "");
+  const marked = (given: ContentBlock): Block => {
+    const block = blockOf(given);
+    return block.type !== "text" ? block : { ...block, [isInjected(given) ? "internalOnly" : "is_user_prompt"]: true };
+  };
+  const content = prompt.map(marked).filter((block) => block.type !== "text" || block.text.trim() !== "");
   if (content.length === 0) throw new Failure("invalid", "The prompt is empty. Send some text, an image or a file.");
-  return content.map((block) => (block.type === "text" ? { ...block, is_user_prompt: true } : block));
+  return content;
 }
 
 function blockOf(block: ContentBlock): Block {

@@ -7,18 +7,24 @@ import type { Sessions } from "./sessions.ts";
 /** The actor through which sessions reach the editor. It keeps nothing itself, so a restart loses nothing. */
 export function routerChild(sessions: Sessions, editor: Editor): ChildSpec {
   const actor: Actor<undefined, RouterProtocol> = () => ({
-    tasks: ["approve", "readFile", "writeFile", "callTool", "leavePlanMode"],
+    tasks: ["approve", "readFile", "writeFile", "callTool", "mcpRequest", "leavePlanMode"],
     handlers: {
       approve: ({ sessionId, toolCall, reaches }) => sessions.get(sessionId).approve(toolCall, reaches),
       readFile: ({ sessionId, path }, { signal }) => editor.readFile(sessionId, path, signal),
       writeFile: ({ sessionId, path, content }, { signal }) => editor.writeFile(sessionId, path, content, signal),
       callTool: ({ sessionId, ...call }, { signal }) => editor.callTool(sessionId, call, signal),
+      mcpOffers: ({ sessionId }) => sessions.get(sessionId).servers.offers(),
+      mcpRequest({ sessionId, model, server, toolCallId, ...request }, { signal, emit }): Promise<unknown> {
+        const session = sessions.get(sessionId);
+        session.modelInUse = model;
+        return session.servers.request(server, request, { signal, toolCallId, onProgress: emit });
+      },
       async leavePlanMode({ sessionId }): Promise<void> {
         const session = sessions.get(sessionId);
         if (session.setup.mode === "plan") await session.configure({ mode: "standard" });
       },
     },
   });
-  const redeliver = { names: ["approve", "readFile", "leavePlanMode"], deliveries: 3 };
+  const redeliver = { names: ["approve", "readFile", "mcpOffers", "leavePlanMode"], deliveries: 3 };
   return { ...DEFAULT_POLICY, id: ROUTER, placement: { in: "inline", actor }, redeliver };
 }

@@ -42,11 +42,11 @@ export function sdkStream(
   return { stream: stream as unknown as Stream, deliver };
 }
 
-/** The agent starts no MCP servers, so a list that is missing or malformed is no reason to refuse a session. */
+/** The SDK would refuse a whole session for one bad entry in `mcpServers`, so the list goes round it, in `_meta`. */
 function lenient(message: Message): Message {
-  return message.method !== undefined && OPENS_SESSION.test(message.method)
-    ? withParams(message, { mcpServers: [] })
-    : message;
+  if (message.method === undefined || !OPENS_SESSION.test(message.method)) return message;
+  const { mcpServers, _meta } = Object(message.params);
+  return withParams(message, { mcpServers: [], _meta: { ..._meta, mcpServers } });
 }
 
 /** The SDK says only "Invalid params", with the reasons in `data`, and editors show only the message. */

@@ -8,6 +8,7 @@ import type { Setup } from "../session/protocol.ts";
 import { existingFolder } from "../settings/folders.ts";
 import { describeIssues } from "../text/json.ts";
 import { BUILT_IN_NAMES } from "../tools/names.ts";
+import type { ServerChoices } from "./session-servers.ts";
 
 export type SessionParams = Pick<NewSessionRequest, "cwd" | "additionalDirectories" | "systemPrompt" | "_meta">;
 export type EditorChoices = Pick<Setup, "cwd" | "additionalDirectories" | "systemPrompt" | "editorTools">;
@@ -20,6 +21,14 @@ export function editorChoices(params: SessionParams, workdir: string | undefined
     additionalDirectories: (params.additionalDirectories ?? []).map((path) => absolute("additionalDirectories", path)),
     systemPrompt: params.systemPrompt ? systemPrompt(params.systemPrompt) : undefined,
     editorTools: editorTools(params._meta),
+  };
+}
+
+export function serverChoices({ _meta }: SessionParams, { cwd, additionalDirectories }: EditorChoices): ServerChoices {
+  return {
+    roots: [cwd, ...additionalDirectories],
+    mcpServers: Array.isArray(_meta?.mcpServers) ? _meta.mcpServers : [],
+    awaitMcp: Object(_meta?.cortex).awaitMcp === true,
   };
 }
 

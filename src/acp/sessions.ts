@@ -10,7 +10,7 @@ import { copyHistory } from "../store/history.ts";
 import { headline } from "../text/display.ts";
 import { parseModel } from "./config-options.ts";
 import { LiveSession, type Surroundings } from "./live-session.ts";
-import { editorChoices, type SessionParams } from "./session-params.ts";
+import { editorChoices, type SessionParams, serverChoices } from "./session-params.ts";
 
 /** Idle sessions that keep their thread. The rest sleep, and come back from their logs. */
 const AWAKE = 3;
@@ -51,8 +51,11 @@ export class Sessions {
 
   async resume(sessionId: string, params: OpenParams): Promise<LiveSession> {
     const session = this.#open.get(sessionId);
-    await session?.configure(editorChoices(params, this.#options.workdir));
-    return session ?? this.#start(sessionId, params);
+    if (!session) return this.#start(sessionId, params);
+    const choices = editorChoices(params, this.#options.workdir);
+    session.servers.choose(serverChoices(params, choices));
+    await session.configure(choices);
+    return session;
   }
 
   fork(sourceId: string, params: OpenParams): Promise<LiveSession> {
@@ -97,7 +100,8 @@ export class Sessions {
     await menu.briefly();
     prepare?.();
     const session = new LiveSession(
-      { sessionId, ...choices, mode, model, editorFiles: { read, write } },
+      { sessionId, ...choices, mode, model, editorFiles: { read, write }, mcpRevision: 0 },
+      serverChoices(params, choices),
       this.#surroundings,
     );
     this.#open.set(sessionId, session);

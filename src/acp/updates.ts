@@ -4,12 +4,12 @@ import type { SessionEvent } from "../session/protocol.ts";
 
 /** Translates the events of one turn. */
 export class TurnUpdates {
-  readonly #takesNotices: boolean;
+  readonly #capabilities: ClientCapabilities;
   /** The tool calls that the editor knows of, and whether each has finished. */
   readonly #calls = new Map<string, boolean>();
 
   constructor(capabilities: ClientCapabilities) {
-    this.#takesNotices = Boolean(capabilities.session?.notices);
+    this.#capabilities = capabilities;
   }
 
   of(event: SessionEvent): SessionUpdate {
@@ -20,9 +20,7 @@ export class TurnUpdates {
         return { sessionUpdate, messageId: event.messageId, content: { type: "text", text: event.text } };
       }
       case "notice":
-        if (this.#takesNotices) return { sessionUpdate: "notice", severity: "warning", title: event.text };
-        // As a thought it is seen at once, and does not become part of the answer.
-        return { sessionUpdate: "agent_thought_chunk", content: { type: "text", text: `${event.text}\n\n` } };
+        return notice(event.text, this.#capabilities);
       case "tool_call": {
         // A session that has restarted announces its open calls again.
         const isKnown = this.#calls.has(event.call.toolCallId);
@@ -47,6 +45,12 @@ export class TurnUpdates {
     const open = [...this.#calls].filter(([, finished]) => !finished);
     return open.map(([toolCallId]) => ({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }));
   }
+}
+
+export function notice(text: string, { session }: ClientCapabilities): SessionUpdate {
+  if (session?.notices) return { sessionUpdate: "notice", severity: "warning", title: text };
+  // As a thought it is seen at once, and does not become part of the answer.
+  return { sessionUpdate: "agent_thought_chunk", content: { type: "text", text: `${text}\n\n` } };
 }
 
 export function agentSays(text: string): SessionUpdate {

@@ -5,6 +5,7 @@ import { Failure } from "../actors/failure.ts";
 import { printable } from "../text/display.ts";
 import { defineAcp } from "./commands/acp.ts";
 import { withAgentOptions } from "./commands/agent-options.ts";
+import { defineMcp } from "./commands/mcp.ts";
 import { defineSetup } from "./commands/setup.ts";
 
 declare const CORTEX_VERSION: string;
@@ -29,6 +30,7 @@ const program = withAgentOptions(new Command("cortex"))
   });
 
 defineAcp(program);
+defineMcp(program);
 defineSetup(program);
 
 program.parseAsync().catch((error) => {

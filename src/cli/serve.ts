@@ -6,7 +6,7 @@ import { processesChild } from "../actors/processes.ts";
 import { Supervisor } from "../actors/supervisor.ts";
 import { gatewayChild } from "../gateway/protocol.ts";
 import { SESSION_THREAD } from "../session/protocol.ts";
-import { openLog } from "./log.ts";
+import { openLog } from "../settings/log.ts";
 import { checkedOptions } from "./options.ts";
 
 declare const CORTEX_VERSION: string;

@@ -16,6 +16,12 @@ export class Journal {
   readonly messages: Message[];
   readonly sightings = new Map<string, Sighting>();
   readonly choices = new Map<string, boolean>();
+  /** Tools that searches have loaded, the latest last. */
+  readonly found = new Set<string>();
+  /** Tools whose definitions the provider has refused. The next incarnation tries them again. */
+  readonly setAside = new Set<string>();
+  /** Grows with each change to either. */
+  toolChanges = 0;
   /** Calls that were begun, and results that are not in the history yet, by call id. */
   readonly begun = new Set<string>();
   readonly outcomes = new Map<string, ToolResult>();
@@ -95,6 +101,11 @@ export class Journal {
         break;
       case "saw":
         this.sightings.set(intent.path, intent.sighting);
+        break;
+      case "found":
+        for (const name of intent.names.toReversed()) this.found.delete(name);
+        for (const name of intent.names.toReversed()) this.found.add(name);
+        this.toolChanges++;
         break;
       case "choice":
         this.choices.set(intent.key, intent.allowed);

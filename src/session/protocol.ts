@@ -4,9 +4,12 @@ import type { PlanEntry, StopReason, ToolCall, ToolCallUpdate } from "@agentclie
 import { type ChildSpec, DEFAULT_POLICY, type Placement } from "../actors/child-spec.ts";
 import type { Call, Done, Stream } from "../actors/protocol.ts";
 import type { ToolOffer } from "../gateway/protocol.ts";
+import type { Offer } from "../mcp/attachment.ts";
+import type { Progress } from "../mcp/protocol.ts";
 import type { Mode, Reach } from "../permissions/judge.ts";
 import type { Block } from "../store/messages.ts";
 import type { EditorCall } from "../tools/editor-tool.ts";
+import type { McpCall } from "../tools/mcp-tool.ts";
 
 /** All that the editor and the command line have chosen for a session. The router owns it. */
 export type Setup = {
@@ -16,6 +19,8 @@ export type Setup = {
   systemPrompt?: { mode: "append" | "override"; text: string };
   editorTools: ToolOffer[];
   editorFiles: { read: boolean; write: boolean };
+  /** Grows whenever the MCP servers offer something else. Zero while they have never offered anything. */
+  mcpRevision: number;
   mode: Mode;
   model: string;
 };
@@ -52,6 +57,9 @@ export type RouterProtocol = {
   readFile: Call<InSession<{ path: string }>, string | undefined>;
   writeFile: Call<InSession<{ path: string; content: string }>, Done>;
   callTool: Call<InSession<EditorCall>, unknown>;
+  mcpOffers: Call<{ sessionId: string }, Offer[]>;
+  /** `model` is what the server gets if it asks for sampling. */
+  mcpRequest: Stream<InSession<McpCall & { model: string }>, Progress, unknown>;
   leavePlanMode: Call<{ sessionId: string }, Done>;
 };
 

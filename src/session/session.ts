@@ -3,6 +3,8 @@ import { PROCESSES } from "../actors/processes.ts";
 import type { ActorContext, ActorRef } from "../actors/protocol.ts";
 import { GATEWAY, type Prefix } from "../gateway/protocol.ts";
 import { qualifyModel } from "../gateway/sources.ts";
+import type { Offer } from "../mcp/attachment.ts";
+import { namedTools } from "../mcp/toolset.ts";
 import type { Policy } from "../permissions/judge.ts";
 import { Project } from "../permissions/paths.ts";
 import { readRules } from "../permissions/rules.ts";
@@ -11,15 +13,22 @@ import { readSnapshot } from "../store/history.ts";
 import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
 import { editorTool } from "../tools/editor-tool.ts";
 import { Files } from "../tools/files.ts";
+import { mcpTool, type SendMcp } from "../tools/mcp-tool.ts";
+import { BUILT_IN_NAMES } from "../tools/names.ts";
 import { Shell } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
 import { Journal } from "./journal.ts";
 import { ModelLine } from "./model-line.ts";
 import { type Emit, ROUTER, type RouterProtocol, type Setup } from "./protocol.ts";
 import { systemPrompt } from "./system-prompt.ts";
+import { packToolbox, type Toolbox } from "./toolbox.ts";
+
+/** Until the first answer has told the model's own. */
+const USUAL_WINDOW = 128_000;
 
 /** What follows from a setup, and stays the same until that changes. */
-type Derived = { project: Project; tools: Map<string, Tool>; prefix?: Prefix };
+type Derived = { project: Project; system?: string; stock?: { servers: Offer[]; foreign: Tool[] }; packed?: Packed };
+type Packed = { key: string; toolbox: Toolbox; prefix: Prefix };
 
 export type Turn = { session: Session; signal: Signal; emit: Emit };
 
@@ -31,6 +40,8 @@ export class Session {
   readonly model: ModelLine;
   readonly shell: Shell;
   readonly files: Files;
+  readonly outputFolder: string;
+  window = USUAL_WINDOW;
   /** Where a conversation from Snowflake's CLI has been going, since its messages do not say. */
   readonly #firstProvider: string | undefined;
   #setup: Setup;
@@ -42,7 +53,8 @@ export class Session {
     this.journal = new Journal(sessionId);
     this.router = ref(ROUTER);
     this.model = new ModelLine(ref(GATEWAY));
-    this.shell = new Shell(ref(PROCESSES), pathOf(sessionId, "output"));
+    this.outputFolder = pathOf(sessionId, "output");
+    this.shell = new Shell(ref(PROCESSES), this.outputFolder);
     this.#firstProvider = !this.journal.provider && readSnapshot(sessionId)?.connection_name ? "snowflake" : undefined;
     this.#setup = setup;
     this.#derived = this.#derive();
@@ -69,10 +81,6 @@ export class Session {
     return this.#setup;
   }
 
-  get tools(): ReadonlyMap<string, Tool> {
-    return this.#derived.tools;
-  }
-
   /** With its provider. `auto` stays with the provider that the conversation has been going to. */
   get modelName(): string {
     return qualifyModel(this.#setup.model, this.journal.provider ?? this.#firstProvider);
@@ -90,23 +98,38 @@ export class Session {
     return { rules, mode: this.#setup.mode, project: this.#derived.project, choices: this.journal.choices };
   }
 
-  /** The same object for as long as its content is the same. */
-  async prefix(): Promise<Prefix> {
-    const [derived, model] = [this.#derived, this.modelName];
-    if (derived.prefix?.model === model) return derived.prefix;
-    const system = derived.prefix?.system ?? (await systemPrompt(this.#setup, derived.project));
-    derived.prefix = { model, system, tools: [...derived.tools.values()].map((tool) => tool.offer) };
-    return derived.prefix;
+  /** The tools, and the start of each request. The same objects for as long as their content is the same. */
+  async equipment(): Promise<Packed> {
+    const [derived, model, { window, journal }] = [this.#derived, this.modelName, this];
+    const key = `${model} ${window} ${journal.toolChanges}`;
+    if (derived.packed?.key === key) return derived.packed;
+    derived.system ??= await systemPrompt(this.#setup, derived.project);
+    derived.stock ??= await this.#foreignTools();
+    const toolbox = packToolbox({ ...derived.stock, builtIn: BUILT_IN_TOOLS, window }, journal);
+    const prefix = { model, system: derived.system + toolbox.instructions, tools: toolbox.offered };
+    const known = derived.packed?.prefix;
+    derived.packed = {
+      key,
+      toolbox,
+      prefix: known && JSON.stringify(known) === JSON.stringify(prefix) ? known : prefix,
+    };
+    return derived.packed;
   }
 
   #derive(): Derived {
-    const { sessionId, cwd, additionalDirectories, editorTools } = this.#setup;
+    const { cwd, additionalDirectories } = this.#setup;
+    return { project: new Project(cwd, additionalDirectories, this.outputFolder) };
+  }
+
+  async #foreignTools(): Promise<Derived["stock"] & {}> {
+    const { sessionId, editorTools, mcpRevision } = this.#setup;
+    const servers = mcpRevision > 0 ? await this.router.call("mcpOffers", { sessionId }) : [];
+    const send: SendMcp = (call, signal, onItem) =>
+      this.router.call("mcpRequest", { sessionId, model: this.modelName, ...call }, { signal, onItem });
     const fromEditor = editorTools.map((offer) =>
       editorTool(offer, (call, signal) => this.router.call("callTool", { sessionId, ...call }, { signal })),
     );
-    return {
-      project: new Project(cwd, additionalDirectories, pathOf(sessionId, "output")),
-      tools: new Map([...BUILT_IN_TOOLS, ...fromEditor].map((tool) => [tool.offer.name, tool])),
-    };
+    const named = namedTools(servers, [...BUILT_IN_NAMES, ...editorTools.map(({ name }) => name)]);
+    return { servers, foreign: [...fromEditor, ...named.map((tool) => mcpTool(tool, send))] };
   }
 }

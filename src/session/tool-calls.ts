@@ -5,15 +5,19 @@ import { errnoOf, Failure, messageOf } from "../actors/failure.ts";
 import { judge } from "../permissions/judge.ts";
 import { type ToolResult, type ToolUse, textOf } from "../store/messages.ts";
 import { clip, fenced, headline } from "../text/display.ts";
-import { type Outcome, type Step, type Tool, type ToolContext, textContent } from "../tools/tool.ts";
+import { capped } from "../tools/long-result.ts";
+import { type Outcome, SHOWN_LENGTH, type Step, type Tool, type ToolContext, textContent } from "../tools/tool.ts";
 import { type Announce, askUser } from "./approval.ts";
 import type { Journal } from "./journal.ts";
 import { resultOf, UNKNOWN_OUTCOME } from "./pairing.ts";
 import type { Turn } from "./session.ts";
 
 const PARALLEL_READS = 16;
-const SHOWN_LENGTH = 2_000;
+/** One result may take about a sixth of the context window. */
+const RESULT_BYTES_PER_TOKEN = 0.5;
 const TITLE_LENGTH = 300;
+
+type Tools = ReadonlyMap<string, Tool>;
 
 const NOT_RUN: Outcome = { text: "This call was not run, because the turn was interrupted.", failed: true };
 const CANCELLED: Outcome = {
@@ -28,7 +32,8 @@ export function abandonCalls(calls: ToolUse[], journal: Journal): void {
 }
 
 export async function runCalls(calls: ToolUse[], turn: Turn): Promise<void> {
-  const { journal, tools } = turn.session;
+  const { journal } = turn.session;
+  const { tools } = (await turn.session.equipment()).toolbox;
   const results = new Map(journal.outcomes);
   // Results enter the history together, so all but the last wait in the intents.
   const record = (result: ToolResult): void => {
@@ -44,12 +49,14 @@ export async function runCalls(calls: ToolUse[], turn: Turn): Promise<void> {
     const firstOther = waiting.findIndex((call) => !onlyReads(call));
     const together = firstOther < 0 ? PARALLEL_READS : Math.min(Math.max(firstOther, 1), PARALLEL_READS);
     // All settle before a failure is passed on, so that none is still writing when the next turn starts.
-    const settled = await Promise.allSettled(waiting.splice(0, together).map((call) => runCall(call, turn, record)));
+    const settled = await Promise.allSettled(
+      waiting.splice(0, together).map((call) => runCall(call, tools, turn, record)),
+    );
     for (const result of settled) if (result.status === "rejected") throw result.reason;
   }
 }
 
-async function runCall(call: ToolUse, turn: Turn, record: (result: ToolResult) => void): Promise<void> {
+async function runCall(call: ToolUse, tools: Tools, turn: Turn, record: (result: ToolResult) => void): Promise<void> {
   const { session, signal, emit } = turn;
   const { journal } = session;
   const { tool_use_id: toolCallId, name } = call;
@@ -60,7 +67,7 @@ async function runCall(call: ToolUse, turn: Turn, record: (result: ToolResult) =
     toolCallId,
     name,
     title: name,
-    kind: session.tools.get(name)?.kind ?? "other",
+    kind: tools.get(name)?.kind ?? "other",
     rawInput: call.input,
   };
   let announced = false;
@@ -73,12 +80,14 @@ async function runCall(call: ToolUse, turn: Turn, record: (result: ToolResult) =
     return sent.then(() => shown);
   };
 
-  const outcome = await perform(call, turn, announce).catch((error): Outcome => {
+  const outcome = await perform(call, tools, turn, announce).catch((error): Outcome => {
     if (signal.aborted) return journal.begun.has(toolCallId) ? CANCELLED : NOT_RUN;
     if (!(error instanceof Failure) && !errnoOf(error)) throw error;
     return { text: messageOf(error), failed: true };
   });
-  const result = resultOf(call, outcome, performance.now() - startedMs);
+  const maxBytes = Math.min(outcome.maxBytes ?? Number.POSITIVE_INFINITY, session.window * RESULT_BYTES_PER_TOKEN);
+  const text = capped(outcome.text, maxBytes, session.outputFolder);
+  const result = resultOf(call, { ...outcome, text }, performance.now() - startedMs);
   record(result);
   if (!announced) await announce({ status: "pending" });
   const summary = clip(textOf(result.tool_result.content), SHOWN_LENGTH);
@@ -86,13 +95,13 @@ async function runCall(call: ToolUse, turn: Turn, record: (result: ToolResult) =
   await announce({ status: outcome.failed ? "failed" : "completed", content });
 }
 
-async function perform(call: ToolUse, turn: Turn, announce: Announce): Promise<Outcome> {
+async function perform(call: ToolUse, tools: Tools, turn: Turn, announce: Announce): Promise<Outcome> {
   const { session, signal, emit } = turn;
   const { journal, files, shell, router } = session;
   const { tool_use_id: callId, name } = call;
   if (journal.begun.has(callId)) return UNKNOWN_OUTCOME;
 
-  const tool = toolFor(call, session.tools);
+  const tool = toolFor(call, tools);
   const policy = await session.policy();
   const context: ToolContext = {
     callId,
@@ -105,7 +114,7 @@ async function perform(call: ToolUse, turn: Turn, announce: Announce): Promise<O
     leavePlanMode: () => router.call("leavePlanMode", { sessionId: session.id }, { signal }),
   };
   const step = tool.prepare(call.input, context);
-  const verdict = judge(name, step.access, policy);
+  const verdict = judge(tool.fullName ?? name, step.access, policy);
   const heading = { title: headline(step.title, TITLE_LENGTH), locations: step.locations };
   await announce({ ...heading, status: verdict.effect === "allow" ? "in_progress" : "pending" });
   if (verdict.effect === "deny") return { text: verdict.reason, failed: true };
@@ -122,10 +131,13 @@ async function perform(call: ToolUse, turn: Turn, announce: Announce): Promise<O
   return step.run();
 }
 
-function toolFor({ name, malformed }: ToolUse, tools: ReadonlyMap<string, Tool>): Tool {
+function toolFor({ name, malformed }: ToolUse, tools: Tools): Tool {
   const tool = tools.get(name);
   if (!tool)
-    throw new Failure("unknown_tool", `There is no tool "${name}". The tools are: ${[...tools.keys()].join(", ")}.`);
+    throw new Failure(
+      "unknown_tool",
+      `There is no tool "${name}". The tools are: ${clip([...tools.keys()].join(", "), SHOWN_LENGTH)}.`,
+    );
   if (malformed === undefined) return tool;
   const wayOut = "Call it again with valid JSON; if the arguments were cut off, send less at a time.";
   throw new Failure("invalid", `The arguments for ${name} were not a JSON object: ${malformed}\n${wayOut}`);

@@ -11,6 +11,7 @@ import { type Block, type Message, reminder, toolUses } from "../store/messages.
 import { type Journal, newMessageId } from "./journal.ts";
 import type { Session, Turn } from "./session.ts";
 import { abandonCalls, runCalls } from "./tool-calls.ts";
+import { toolBlamedIn } from "./toolbox.ts";
 
 const MAX_REQUESTS = 1_000;
 /** Answers in a row that may break off before the turn gives up. */
@@ -46,11 +47,25 @@ export async function runTurn(turnId: string, prompt: Block[], turn: Turn): Prom
         breaks = 0;
       } catch (error) {
         journal.keepPartialAnswer();
+        if (isFailure(error, "model") && (await setToolAside(error.message, turn))) continue;
         const mayGoOn = isFailure(error, "interrupted", "actor_died") && breaks++ < MAX_BREAKS;
         if (!mayGoOn && !signal.aborted) throw error;
       }
     }
   }
+}
+
+/** One tool whose schema the provider will not take must not cost every prompt. False if no tool is to blame. */
+async function setToolAside(complaint: string, { session, emit }: Turn): Promise<boolean> {
+  const tool = toolBlamedIn(complaint, (await session.equipment()).toolbox);
+  if (!tool?.fullName) return false;
+  session.journal.setAside.add(tool.offer.name);
+  session.journal.toolChanges++;
+  await emit({
+    type: "notice",
+    text: `The model refuses the definition of ${tool.fullName}, so that tool is set aside. ${complaint}`,
+  });
+  return true;
 }
 
 function addPrompt(id: string, prompt: Block[], session: Session): void {
@@ -80,7 +95,7 @@ async function askModel({ session, signal, emit }: Turn): Promise<void> {
     return emit({ type, messageId: shownId, text });
   };
   const onItem = async (events: ModelEvent[]): Promise<void> => void (await Promise.all(events.map(show)));
-  const { message, tokens } = await session.model.complete(await session.prefix(), journal.messages, {
+  const { message, tokens } = await session.model.complete((await session.equipment()).prefix, journal.messages, {
     signal,
     onItem,
   });
@@ -93,6 +108,7 @@ async function askModel({ session, signal, emit }: Turn): Promise<void> {
     ids.add(call.tool_use_id);
   }
   journal.add({ ...message, id });
+  session.window = tokens.window;
   await emit({ type: "usage", ...tokens });
 }
 

@@ -25,6 +25,8 @@ const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("outcome"), result: toolResult }),
   /** The version of a file that the model has seen. */
   z.object({ type: z.literal("saw"), path: z.string(), sighting }),
+  /** Tools that a search has loaded, the best first. */
+  z.object({ type: z.literal("found"), names: z.array(z.string()) }),
   /** An answer that the user asked to have remembered. */
   z.object({ type: z.literal("choice"), key: z.string(), allowed: z.boolean() }),
 ]);

@@ -2,7 +2,7 @@
 import * as z from "zod";
 
 /** A list that drops the items it does not know, so that one block of a newer kind does not cost its message. */
-function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z.array(z.unknown()).transform((values) => values.flatMap((value) => item.safeParse(value).data ?? []));
 }
 

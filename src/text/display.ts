@@ -32,3 +32,16 @@ export function fenced(text: string): string {
   const fence = "`".repeat(longestRun + 1);
   return `${fence}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
+
+/** Rows as lines whose cells start below one another. */
+export function columns(rows: string[][]): string[] {
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, cell.length);
+  return rows.map((row) =>
+    row
+      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+}

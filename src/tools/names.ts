@@ -10,6 +10,7 @@ export const BUILT_IN_NAMES = [
   "grep",
   "system_todo_write",
   "exit_plan_mode",
+  "tool_search",
 ] as const;
 
 export type BuiltInName = (typeof BUILT_IN_NAMES)[number];

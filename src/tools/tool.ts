@@ -6,11 +6,13 @@ import * as z from "zod";
 import type { Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import type { ToolOffer } from "../gateway/protocol.ts";
+import type { Result } from "../mcp/results.ts";
 import type { Policy } from "../permissions/judge.ts";
 import type { Access } from "../permissions/needs.ts";
 import { type Project, type Target, target } from "../permissions/paths.ts";
 import { expandTilde } from "../settings/home.ts";
 import type { ImageBlock } from "../store/messages.ts";
+import { clip, fenced } from "../text/display.ts";
 import { describeIssues } from "../text/json.ts";
 import type { Files } from "./files.ts";
 import type { BuiltInName } from "./names.ts";
@@ -18,6 +20,8 @@ import type { Shell } from "./shell.ts";
 
 /** The most text that one call gives the model. */
 export const MAX_RESULT_LENGTH = 50_000;
+/** How much of it the editor shows. */
+export const SHOWN_LENGTH = 2_000;
 
 export type ToolContext = {
   callId: string;
@@ -32,7 +36,14 @@ export type ToolContext = {
 };
 
 /** `text` and `images` go to the model. The editor gets `shown`, or else the start of `text`. */
-export type Outcome = { text: string; images?: ImageBlock[]; failed?: boolean; shown?: ToolCallContent[] };
+export type Outcome = {
+  text: string;
+  images?: ImageBlock[];
+  failed?: boolean;
+  shown?: ToolCallContent[];
+  /** Where `text` is longer, the model gets its start and the path of the whole. */
+  maxBytes?: number;
+};
 
 /** One call, understood but not yet allowed. Nothing has been read or changed. */
 export type Step = {
@@ -47,6 +58,8 @@ export type Step = {
 
 export type Tool = {
   offer: ToolOffer;
+  /** What rules match, where the model knows it by an alias. */
+  fullName?: string;
   kind: ToolKind;
   /** Whether a call that a crash interrupted is safe to run again, or is reported as of unknown outcome. */
   afterCrash: "rerun" | "report";
@@ -92,6 +105,18 @@ export const plainArgument = z
 /** A path from the model: absolute, or relative to the working directory. */
 export function locate(path: string, { cwd }: Project): Target {
   return target(resolve(cwd.named, expandTilde(path)));
+}
+
+/** What somebody else's tool has answered. */
+export function foreignOutcome({ text, images, failed }: Result): Outcome {
+  const pictures = images.map(
+    ({ image }): ToolCallContent => ({
+      type: "content",
+      content: { type: "image", mimeType: image.media_type, data: image.data },
+    }),
+  );
+  const shown = pictures.length > 0 ? [textContent(fenced(clip(text, SHOWN_LENGTH))), ...pictures] : undefined;
+  return { text, images, failed, shown, maxBytes: MAX_RESULT_LENGTH };
 }
 
 export function textContent(text: string): ToolCallContent {

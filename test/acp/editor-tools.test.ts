@@ -48,7 +48,7 @@ test("an editor's error, malformed answer or huge answer costs only that call", 
   });
   editor.handlers["_cortex/client_tool"] = () => answers.shift()();
   await editor.prompt();
-  const words = ["No such tab.", "The editor is busy", "not an MCP tool result", "The whole output is in"];
+  const words = ["No such tab.", "The editor is busy", "not an MCP result", "The whole result is in"];
   expect(model.results).toEqual(words.map((text) => expect.stringContaining(text)));
   expect(editor.toolCalls.map(({ status }) => status)).toEqual(["failed", "failed", "failed", "completed"]);
 });

@@ -1,0 +1,90 @@
+/** MCP over ACP: servers that the editor's side of the chain provides, reached by `mcp/message`. */
+import { randomUUID } from "node:crypto";
+import * as z from "zod";
+import { Scope, type Signal } from "../actors/cancellation.ts";
+import { Failure } from "../actors/failure.ts";
+import type { Offer } from "../mcp/attachment.ts";
+import { allPages, catalogue } from "../mcp/catalogue.ts";
+import { type McpRequest, SERVER_ERROR } from "../mcp/protocol.ts";
+import type { Editor } from "./editor.ts";
+
+declare const CORTEX_VERSION: string;
+
+const LIST_TIMEOUT_MS = 5_000;
+
+/** `_meta.cortex` is for cortex's own proxies, and the conductor takes it from anybody else's entry. */
+const entry = z.object({
+  type: z.literal("acp"),
+  name: z.string(),
+  serverId: z.string(),
+  _meta: z
+    .object({ cortex: z.object({ bareNames: z.boolean().optional(), tools: z.unknown().optional() }) })
+    .optional()
+    .catch(undefined),
+});
+const answer = z.object({ result: z.unknown().optional(), error: z.object({ message: z.string() }).optional() });
+
+/** The inner protocol is the stateless revision, so each request says this. */
+const ENVELOPE = {
+  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+  "io.modelcontextprotocol/clientInfo": { name: "cortex", version: CORTEX_VERSION },
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
+
+export function isProvided(server: unknown): boolean {
+  return Object(server).type === "acp";
+}
+
+export class ProvidedServers {
+  readonly #sessionId: string;
+  readonly #editor: Editor;
+  readonly #entries: z.infer<typeof entry>[];
+  readonly #offers = new Map<string, Offer>();
+
+  constructor(sessionId: string, servers: unknown[], editor: Editor) {
+    this.#sessionId = sessionId;
+    this.#editor = editor;
+    this.#entries = servers.flatMap((server) => entry.safeParse(server).data ?? []);
+  }
+
+  has(name: string): boolean {
+    return this.#entries.some((server) => server.name === name);
+  }
+
+  offers(): Offer[] {
+    return this.#entries.flatMap(({ name }) => this.#offers.get(name) ?? []);
+  }
+
+  /** Lists the tools of those that have not answered yet. Gives what went wrong. */
+  async prepare(signal: Signal): Promise<string[]> {
+    const list = async ({ name, _meta }: z.infer<typeof entry>): Promise<string | string[]> => {
+      const scope = new Scope(signal).expireIn(
+        LIST_TIMEOUT_MS,
+        () => new Failure("timeout", "It did not list its tools."),
+      );
+      try {
+        const tools =
+          _meta?.cortex.tools ??
+          (await allPages("tools", (params) => this.request(name, { method: "tools/list", params }, scope)));
+        this.#offers.set(name, { ...catalogue.parse({ tools }), server: name, bareNames: _meta?.cortex.bareNames });
+        return [];
+      } catch (error) {
+        if (!(error instanceof Failure)) throw error;
+        if (!signal.aborted) this.#offers.set(name, { ...catalogue.parse({}), server: name });
+        return `The MCP server ${name} has failed: ${error.message}`;
+      } finally {
+        scope.release();
+      }
+    };
+    return (await Promise.all(this.#entries.filter(({ name }) => !this.#offers.has(name)).map(list))).flat();
+  }
+
+  async request(name: string, { method, params }: McpRequest, signal: Signal, toolCallId?: string): Promise<unknown> {
+    const { serverId } = this.#entries.find((server) => server.name === name) ?? {};
+    const message = { serverId, requestId: randomUUID(), method, params: { ...params, _meta: ENVELOPE }, toolCallId };
+    const { result, error } =
+      answer.safeParse(await this.#editor.messageMcp(this.#sessionId, message, signal)).data ?? {};
+    if (error) throw new Failure(SERVER_ERROR, error.message);
+    return result;
+  }
+}

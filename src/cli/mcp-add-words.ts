@@ -1,0 +1,74 @@
+/** The words after `cortex mcp add`, where our flags and the server's are mixed. */
+import { Failure } from "../actors/failure.ts";
+import { TRANSPORTS, type Transport } from "../mcp/definition.ts";
+import { MAX_TIMER_MS } from "../settings/settings.ts";
+
+export type Addition = {
+  name: string;
+  target: string;
+  args: string[];
+  transport?: Transport;
+  timeout?: number;
+  env: Record<string, string>;
+  headers: Record<string, string>;
+};
+
+const USAGE = "Usage: cortex mcp add <name> <commandOrUrl> [args...]";
+
+const invalid = (text: string): Failure => new Failure("invalid", text);
+
+/** Each takes its value into the addition, or says what it needs. No message repeats the value, which may be a secret. */
+const FLAGS: [
+  RegExp,
+  (value: string, into: Partial<Addition> & Pick<Addition, "env" | "headers">) => string | undefined,
+][] = [
+  [
+    /^(-t|--transport|--type)$/,
+    (value, into) => {
+      const key = value.toLowerCase().replace(/[^a-z]/g, "");
+      if (!Object.hasOwn(TRANSPORTS, key)) return "stdio, http or sse";
+      into.transport = TRANSPORTS[key];
+      return undefined;
+    },
+  ],
+  [/^(-e|--env)$/, (value, { env }) => takePair(/^([A-Za-z_][\w.-]*)=(.*)$/s, value, env, "KEY=value")],
+  [
+    /^(-H|--header)$/,
+    (value, { headers }) => takePair(/^\s*([\w-]+)\s*:\s*(.*?)\s*$/, value, headers, '"Name: value"'),
+  ],
+  [
+    /^--timeout$/,
+    (value, into) => {
+      if (!/^[1-9]\d*$/.test(value) || Number(value) > MAX_TIMER_MS) return "a whole number of milliseconds";
+      into.timeout = Number(value);
+      return undefined;
+    },
+  ],
+];
+
+function takePair(pattern: RegExp, text: string, into: Record<string, string>, form: string): string | undefined {
+  const [, key, value = ""] = pattern.exec(text) ?? [];
+  if (key === undefined) return form;
+  into[key] = value;
+  return undefined;
+}
+
+export function readAddition(given: string[]): Addition {
+  const end = given.includes("--") ? given.indexOf("--") : given.length;
+  const [words, positional] = [given.slice(0, end), [] as string[]];
+  const options = { env: {}, headers: {} };
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [, flag = word, attached] = /^(--[\w-]+)=(.*)$/s.exec(word) ?? [];
+    const take = FLAGS.find(([pattern]) => pattern.test(flag))?.[1];
+    const needed = take?.(attached ?? words.shift() ?? "", options);
+    if (needed) throw invalid(`${flag} takes ${needed}. If this flag is the server's own, put -- before its command.`);
+    if (take) continue;
+    if (word.startsWith("-") && positional.length < 2) throw invalid(`There is no option ${flag}. ${USAGE}`);
+    positional.push(word);
+  }
+  const [name, target, ...args] = [...positional, ...given.slice(end + 1)];
+  if (!name || !target) throw invalid(`A server needs a name, and a command or an address. ${USAGE}`);
+  if (!/^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,99}$/u.test(name))
+    throw invalid(`A server's name takes letters, digits, _, . and -. ${USAGE}`);
+  return { ...options, name, target, args };
+}

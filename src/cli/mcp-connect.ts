@@ -1,0 +1,174 @@
+/** The `cortex mcp` commands that connect. Each runs the same hub as a session, under a supervisor of its own. */
+import { createInterface } from "node:readline";
+import { atMost, Scope, type Signal } from "../actors/cancellation.ts";
+import { Failure } from "../actors/failure.ts";
+import { processesChild } from "../actors/processes.ts";
+import { Supervisor } from "../actors/supervisor.ts";
+import { Attachment, type Wishes } from "../mcp/attachment.ts";
+import { McpHub } from "../mcp/hub.ts";
+import { readResult } from "../mcp/results.ts";
+import { findServer, listServers } from "../mcp/sources.ts";
+import { type ServerStatus, statusLines } from "../mcp/status.ts";
+import { openLog } from "../settings/log.ts";
+import { clip, printable } from "../text/display.ts";
+import { parseJson } from "../text/json.ts";
+import { aside, say, sayJson } from "./say.ts";
+
+const WIND_UP_MS = 2_000;
+
+type Options = { json?: boolean; connectTimeout?: number };
+type Run = Options &
+  Omit<Wishes, "roots"> & { onChange?: (servers: ServerStatus[]) => void; tell?: (text: string) => void };
+
+/** Gives `work` the servers once each has connected or failed. Nothing of them is left when this resolves. */
+async function withServers<T>(run: Run, work: (attachment: Attachment, signal: Signal) => T | Promise<T>): Promise<T> {
+  const listing = await listServers();
+  if (listing.problems[0]) throw new Failure("bad_settings", listing.problems[0]);
+  for (const name of run.only ?? []) findServer(listing, name);
+
+  const log = openLog();
+  const supervisor = new Supervisor(log.write);
+  supervisor.add(processesChild(supervisor.watchdog));
+  const hub = new McpHub(supervisor);
+  hub.connectTimeoutMs = run.connectTimeout ?? hub.connectTimeoutMs;
+  const scope = new Scope();
+  const interrupt = (): void => scope.cancel(new Failure("cancelled", "Interrupted."));
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+
+  let pasting: ReturnType<typeof createInterface> | undefined;
+  const attachment: Attachment = new Attachment(
+    hub,
+    { ...run, roots: [process.cwd()] },
+    {
+      changed: () => run.onChange?.(attachment.status()),
+      tell(text, urgent): void {
+        if (!/needs a login/.test(text)) return;
+        (run.tell ?? aside)(
+          urgent ? `${text}\nIf your browser is on another machine, paste the address that it ends at here.` : text,
+        );
+        pasting ??= createInterface({ input: process.stdin }).on(
+          "line",
+          (line) => void deliver(line, attachment.status()),
+        );
+      },
+      callBack: () => Promise.reject(new Failure("refused", "Sampling needs a session with a model.")),
+    },
+  );
+  try {
+    await attachment.settled(scope);
+    return await work(attachment, scope);
+  } finally {
+    pasting?.close();
+    await atMost(WIND_UP_MS, attachment.close());
+    await atMost(WIND_UP_MS, Promise.all([supervisor.shutdown(), log.close()]));
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+  }
+}
+
+/** Takes a pasted address to the port where its login waits, as a browser on this machine would have. */
+async function deliver(pasted: string, servers: ServerStatus[]): Promise<void> {
+  const query = new URLSearchParams(/\?([^#\s"']*)/.exec(pasted)?.[1]);
+  const logins = servers.flatMap(({ loginUrl }) => (loginUrl ? new URL(loginUrl).searchParams : []));
+  const redirect = logins.find((login) => login.get("state") === query.get("state"))?.get("redirect_uri");
+  if (redirect) await fetch(`http://127.0.0.1:${new URL(redirect).port}/?${query}`).catch(() => {});
+  else if (pasted.trim())
+    aside("That is not the address of a login that is waiting. Paste all of it, from the address bar.");
+}
+
+export type Health = { connected: number; failed: number; servers: ServerStatus[] };
+
+/** Connects to every server, or to `only` those, and stops them again. */
+export function checkHealth(run: Run = {}): Promise<Health> {
+  return withServers(run, (attachment) => {
+    const servers = attachment.status();
+    const count = (status: string): number => servers.filter((server) => server.status === status).length;
+    return { connected: count("connected"), failed: count("failed"), servers };
+  });
+}
+
+export async function start(names: string[], options: Options): Promise<void> {
+  const live = process.stdout.isTTY && !options.json ? new LiveRows() : undefined;
+  const onChange = (servers: ServerStatus[]): void =>
+    live?.draw(statusLines(servers).filter((line) => !line.startsWith(" ")));
+  const tell = (text: string): void => {
+    live?.draw([]);
+    aside(text);
+  };
+  const health = await checkHealth({ ...options, only: names.length > 0 ? names : undefined, onChange, tell }).finally(
+    () => live?.end(),
+  );
+  if (options.json) sayJson(health);
+  else if (health.servers.length === 0)
+    say("There are no MCP servers. Add one with: cortex mcp add <name> <commandOrUrl> [args...]");
+  else say(...statusLines(health.servers), "", `${health.connected} connected, ${health.failed} failed`);
+  process.exitCode = health.failed > 0 ? 1 : 0;
+}
+
+/** Lines at the end of a terminal that are drawn again in place. */
+class LiveRows {
+  #height = 0;
+  #hasEnded = false;
+
+  draw(lines: string[]): void {
+    if (this.#hasEnded) return;
+    const { columns, rows } = process.stdout;
+    const fitting = lines.slice(0, (rows || 24) - 1).map((line) => `${clip(printable(line), (columns || 80) - 1)}\n`);
+    process.stdout.moveCursor(0, -this.#height);
+    process.stdout.clearScreenDown();
+    process.stdout.write(fitting.join(""));
+    this.#height = fitting.length;
+  }
+
+  end(): void {
+    this.draw([]);
+    this.#hasEnded = true;
+  }
+}
+
+function connected(attachment: Attachment): ServerStatus {
+  const [server] = attachment.status() as [ServerStatus];
+  if (server.status === "connected") return server;
+  throw new Failure(
+    "mcp",
+    server.disabled
+      ? `${server.name} is disabled. Run: cortex mcp enable ${server.name}`
+      : `${server.name}: ${server.error}`,
+  );
+}
+
+export async function login(name: string, options: Options): Promise<void> {
+  const { transport, definition, stored } = findServer(await listServers(), name);
+  if (transport === "stdio")
+    throw new Failure("invalid", `${name} is a stdio server, which has no login. It takes its keys from env.`);
+  if (
+    [...Object.keys(definition?.headers ?? {}), ...(stored?.headers ?? [])].some((header) =>
+      /^authorization$/i.test(header),
+    )
+  ) {
+    throw new Failure("invalid", `${name} has an Authorization header, which takes the place of a login.`);
+  }
+  const { warnings = [] } = await withServers({ ...options, only: [name], loginAnew: true }, connected);
+  say(`Logged in to ${name}.`, ...warnings);
+}
+
+export async function call(
+  { server, tool, json = "{}" }: { server: string; tool: string; json?: string },
+  options: Options,
+): Promise<void> {
+  const input = parseJson(json);
+  if (typeof input !== "object" || input === null || Array.isArray(input)) {
+    throw new Failure("invalid", `The arguments must be one JSON object, in quotes for the shell: '{"key": "value"}'`);
+  }
+  const answer = await withServers({ ...options, only: [server] }, (attachment, signal) => {
+    const { toolNames } = connected(attachment);
+    if (!toolNames.includes(tool))
+      throw new Failure("not_found", `${server} has no tool "${tool}". It has: ${clip(toolNames.join(", "), 2_000)}.`);
+    return attachment.request(server, { method: "tools/call", params: { name: tool, arguments: input } }, { signal });
+  });
+  const { text, images, failed } = readResult(answer);
+  if (options.json) sayJson(answer);
+  else if (process.stdout.isTTY) say(text);
+  else process.stdout.write(`${text}\n`);
+  if (images.length > 0 && !options.json) aside(`It also gave ${images.length} image(s). Use --json to get them.`);
+  process.exitCode = failed ? 1 : 0;
+}

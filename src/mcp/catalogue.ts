@@ -1,0 +1,82 @@
+/** What a server offers, and the copy of it that lets a later session offer the same before the server is up. */
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { errnoOf } from "../actors/failure.ts";
+import { cortexHome } from "../settings/home.ts";
+import { listOf } from "../store/messages.ts";
+import { isTooDeep, parseJson } from "../text/json.ts";
+
+const FOLDER = join(cortexHome(), "cache", "mcp-catalogues");
+
+const text = z.string().optional().catch(undefined);
+
+const tool = z.object({
+  name: z.string().min(1),
+  title: text,
+  description: text,
+  inputSchema: z
+    .record(z.string(), z.unknown())
+    .refine((schema) => !isTooDeep(schema, 100))
+    .catch({}),
+  _meta: z
+    .object({ cortex: z.object({ free: z.boolean().optional() }) })
+    .optional()
+    .catch(undefined),
+});
+
+const prompt = z.object({
+  name: z.string().min(1),
+  description: text,
+  arguments: listOf(z.object({ name: z.string(), required: z.boolean().catch(false) })).catch([]),
+});
+
+/** A malformed tool or prompt costs only itself. */
+export const catalogue = z.object({
+  tools: listOf(tool).catch([]),
+  prompts: listOf(prompt).catch([]),
+  hasResources: z.boolean().catch(false),
+  instructions: text,
+});
+
+export type Catalogue = z.infer<typeof catalogue>;
+export type McpTool = z.infer<typeof tool>;
+export type McpPrompt = z.infer<typeof prompt>;
+
+export function recall(key: string): Catalogue | undefined {
+  try {
+    return catalogue.safeParse(parseJson(readFileSync(join(FOLDER, `${key}.json`), "utf8"))).data;
+  } catch (error) {
+    if (errnoOf(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Without it the next session only waits a little longer, so a failure is no error. */
+export async function remember(key: string, value: Catalogue): Promise<void> {
+  const { default: writeFileAtomic } = await import("write-file-atomic");
+  try {
+    mkdirSync(FOLDER, { recursive: true, mode: 0o700 });
+    writeFileAtomic.sync(join(FOLDER, `${key}.json`), JSON.stringify(value), { mode: 0o600, fsync: false });
+  } catch (error) {
+    if (!errnoOf(error)) throw error;
+  }
+}
+
+const MAX_PAGES = 1_000;
+const page = z.looseObject({ nextCursor: z.string().nullish().catch(undefined) });
+
+/** The items under `key` on every page of a list. A cursor that comes round again ends it. */
+export async function allPages(
+  key: string,
+  fetchPage: (params: { cursor?: string }) => Promise<unknown>,
+): Promise<unknown[]> {
+  const [pages, seen] = [[] as unknown[], new Set<string | undefined>()];
+  for (let cursor: string | undefined; !seen.has(cursor) && seen.size < MAX_PAGES; ) {
+    seen.add(cursor);
+    const result = page.safeParse(await fetchPage({ cursor })).data;
+    pages.push(result?.[key] ?? []);
+    cursor = result?.nextCursor || undefined;
+  }
+  return pages.flat();
+}

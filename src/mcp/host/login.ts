@@ -1,0 +1,161 @@
+/** One OAuth login: discovery, registration, the user's consent in a browser, and the exchange of the code. */
+import { randomUUID } from "node:crypto";
+import { setInterval as every } from "node:timers/promises";
+import * as sdk from "@modelcontextprotocol/sdk/client/auth.js";
+import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
+import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { Scope, type Signal, toAbortSignal } from "../../actors/cancellation.ts";
+import { Failure, messageOf } from "../../actors/failure.ts";
+import { awaitRedirect, openBrowser } from "../../credentials/browser.ts";
+import { CONNECT_TIMEOUT_MS } from "../protocol.ts";
+import { describeStored, readStored, type Stored } from "../secrets.ts";
+import type { Line } from "./line.ts";
+import { webFetch } from "./web.ts";
+
+const DEFAULT_PORT = 8585;
+const REQUEST_TIMEOUT_MS = 20_000;
+const RENEW_EARLY_MS = 60_000;
+const LOOK_EVERY_MS = 500;
+
+export type Challenge = { resourceMetadataUrl?: URL; scope?: string };
+type Login = NonNullable<Stored["login"]>;
+type Granted = Pick<Stored, "client" | "login">;
+
+/** To the authorization server, which gets none of the MCP server's headers. */
+export const authFetch: FetchLike = (url, init) =>
+  webFetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+
+export function configuredClient({ definition: { oauth } }: Line): OAuthClientInformationMixed | undefined {
+  return oauth?.client_id ? { client_id: oauth?.client_id, client_secret: oauth.client_secret } : undefined;
+}
+
+export function loginOf(tokens: OAuthTokens, facts: Pick<Login, "issuer" | "resource" | "scope">): Login {
+  const lifeMs = (tokens.expires_in ?? 0) * 1000;
+  return {
+    ...facts,
+    accessToken: tokens.access_token,
+    refreshToken: tokens.refresh_token,
+    renewAtMs: lifeMs > 0 ? Date.now() + lifeMs - Math.min(RENEW_EARLY_MS, lifeMs / 2) : undefined,
+    atMs: Date.now(),
+  };
+}
+
+export async function logInThroughBrowser(
+  line: Line,
+  url: URL,
+  challenge: Challenge,
+  stored: Stored,
+): Promise<Granted> {
+  const { name } = line.definition;
+  const scope = new Scope(line.signal).expireIn(CONNECT_TIMEOUT_MS, () => new Failure("auth", "Nobody completed it."));
+  try {
+    return await Promise.race([authorise(line, url, challenge, stored, scope), loginElsewhere(line, scope)]);
+  } catch (error) {
+    throw new Failure(
+      "auth",
+      `The login failed: ${messageOf(error).replace(/\.?$/, ".")} To try again, run: cortex mcp login ${name}`,
+    );
+  } finally {
+    scope.cancel();
+    await line.report({ type: "login" });
+  }
+}
+
+/** The user may follow the advice and log in from a terminal. */
+async function loginElsewhere({ definition }: Line, signal: Signal): Promise<Granted> {
+  const startedMs = Date.now();
+  for await (const _ of every(LOOK_EVERY_MS, undefined, { signal: toAbortSignal(signal) })) {
+    if (((await describeStored(definition)).own?.loginAtMs ?? 0) > startedMs) break;
+  }
+  const { client, login } = await readStored(definition);
+  return { client, login };
+}
+
+async function authorise(line: Line, url: URL, challenge: Challenge, stored: Stored, signal: Signal): Promise<Granted> {
+  const { oauth } = line.definition;
+  const { issuer, metadata, resource, scopes } = await discover(url, challenge, oauth?.authorization_server_url);
+  // A step up keeps the scopes that the login has.
+  const wanted = [oauth?.scope, challenge.scope && stored.login?.scope, challenge.scope].flatMap(
+    (text) => text?.split(" ") ?? [],
+  );
+  const scope = [...new Set(wanted.length > 0 ? wanted : scopes)].join(" ") || undefined;
+
+  const state = randomUUID();
+  const listen = (port: number): ReturnType<typeof awaitRedirect> =>
+    awaitRedirect(port, (query) => query.get("state") === state, signal);
+  // A client that registers itself can name any port, so a second login need not wait for the first.
+  const redirect = await listen(oauth?.redirect_port ?? DEFAULT_PORT).catch((error) => {
+    if (oauth?.client_id || oauth?.redirect_port) throw error;
+    return listen(0);
+  });
+  const redirectUrl = `http://localhost:${redirect.port}/callback`;
+
+  const clientMetadata = {
+    client_name: oauth?.client_name ?? "cortex",
+    redirect_uris: [redirectUrl],
+    grant_types: ["authorization_code", "refresh_token"],
+    response_types: ["code"],
+    token_endpoint_auth_method: ["none", "client_secret_basic", "client_secret_post"].find(
+      (method) => metadata?.token_endpoint_auth_methods_supported?.includes(method) ?? true,
+    ),
+  };
+  const known =
+    stored.client?.issuer === issuer && stored.client.redirectUrl === redirectUrl ? stored.client : undefined;
+  const clientInformation =
+    configuredClient(line) ??
+    known?.information ??
+    (await sdk.registerClient(issuer, { metadata, clientMetadata, scope, fetchFn: authFetch }).catch((error) => {
+      throw new Error(
+        `${issuer} did not register cortex (${messageOf(error)}). Set the server's oauth.client_id, or give it a header with a key.`,
+      );
+    }));
+  line.log.hide(clientInformation.client_secret);
+
+  const common = { metadata, clientInformation, resource };
+  const { authorizationUrl, codeVerifier } = await sdk.startAuthorization(issuer, {
+    ...common,
+    redirectUrl,
+    scope,
+    state,
+  });
+  const opened = line.login.mayOpenBrowser && (await openBrowser(authorizationUrl));
+  await line.report({ type: "login", url: authorizationUrl.href, opened });
+
+  const answer = await redirect.arrived;
+  const [authorizationCode, answeredBy] = [answer.get("code"), answer.get("iss")];
+  if (!authorizationCode)
+    throw new Error(answer.get("error_description") ?? answer.get("error") ?? "No code came back");
+  if (answeredBy && metadata && answeredBy !== metadata.issuer)
+    throw new Error(`The answer came from ${answeredBy}, not from ${issuer}`);
+  const exchange = { ...common, authorizationCode, codeVerifier, redirectUri: redirectUrl, fetchFn: authFetch };
+  const tokens = await sdk.exchangeAuthorization(issuer, exchange);
+  line.log.event("logged in");
+  return {
+    client: oauth?.client_id ? undefined : { issuer, redirectUrl, information: clientInformation },
+    login: loginOf(tokens, { issuer, resource, scope }),
+  };
+}
+
+type Discovered = {
+  issuer: string;
+  metadata: sdk.OAuthServerInfo["authorizationServerMetadata"];
+  resource?: string;
+  scopes?: string[];
+};
+
+async function discover(
+  url: URL,
+  { resourceMetadataUrl }: Challenge,
+  configured: string | undefined,
+): Promise<Discovered> {
+  const options = { resourceMetadataUrl, fetchFn: authFetch };
+  const about = await sdk.discoverOAuthProtectedResourceMetadata(url, options, authFetch).catch(() => undefined);
+  // Or a server could have the user fetch it a token that is good at another.
+  if (about && !checkResourceAllowed({ requestedResource: url, configuredResource: about.resource })) {
+    throw new Error(`The server asks for a token for ${about.resource}, which is not its own address`);
+  }
+  const issuer = configured ?? about?.authorization_servers?.[0] ?? `${url.origin}/`;
+  const metadata = await sdk.discoverAuthorizationServerMetadata(issuer, options);
+  return { issuer, metadata, resource: about?.resource, scopes: about?.scopes_supported };
+}

@@ -1,0 +1,96 @@
+/** The HTTP and SSE transports, on one `fetch` that adds the credentials and tells a lost session from a bad call. */
+import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
+import { SSEClientTransport, SseError } from "@modelcontextprotocol/sdk/client/sse.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import type { FetchLike, Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { onAbort } from "../../actors/cancellation.ts";
+import { Failure } from "../../actors/failure.ts";
+import type { Line } from "./line.ts";
+import { OAuth } from "./oauth.ts";
+import { webFetch } from "./web.ts";
+
+/** A server that refuses every token that it is given must not keep the browser opening. */
+const MAX_CHALLENGES = 2;
+
+export type Remote = {
+  url: URL;
+  fetch: FetchLike;
+  transport: Transport;
+  /** Call this after the handshake. */
+  connected: () => Promise<void>;
+  endSession: () => Promise<void>;
+};
+
+export async function openRemote(line: Line): Promise<Remote> {
+  const { definition, stored } = line;
+  const url = new URL(definition.url ?? "");
+  const fixed = new Headers();
+  if (url.username)
+    fixed.set(
+      "authorization",
+      `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64")}`,
+    );
+  for (const [name, value] of Object.entries({ ...stored.headers, ...definition.headers }))
+    fixed.set(name, value.trim());
+  [url.username, url.password] = ["", ""];
+  const oauth = fixed.has("authorization") ? undefined : new OAuth(line, url);
+  const fetch: FetchLike = (target, init) => authorisedFetch(line, oauth, fixed, target, init);
+
+  const http = definition.transport === "http" ? new StreamableHTTPClientTransport(url, { fetch }) : undefined;
+  const transport: Transport = http ?? new SSEClientTransport(url, { fetch });
+  // It would open a new stream by itself, to a session that was never initialised.
+  transport.onerror = (error) => error instanceof SseError && line.lose(error.message);
+  onAbort(line.signal, () => void transport.close());
+  return {
+    url,
+    fetch,
+    transport,
+    connected: async () => oauth?.logInIfAsked(),
+    endSession: async () => http?.terminateSession().catch(() => {}),
+  };
+}
+
+/** Redirects are the SDK's to follow, and it stays within the origin, so every request to the server passes here. */
+async function authorisedFetch(
+  line: Line,
+  oauth: OAuth | undefined,
+  fixed: Headers,
+  target: string | URL,
+  init: RequestInit = {},
+): Promise<Response> {
+  const headers = new Headers(init.headers);
+  const inSession = headers.has("mcp-session-id");
+  const loseSession = (cause: string): never => {
+    line.lose(cause);
+    throw new Failure("not_sent", cause);
+  };
+  for (const [name, value] of fixed) headers.set(name, value);
+  // The standing stream and the goodbye are optional, and no reason to send the user to a browser.
+  const isOptional = line.definition.transport === "http" && init.method !== "POST";
+
+  for (let challenges = 0; ; challenges++) {
+    const token = await oauth?.token();
+    if (token) headers.set("authorization", `Bearer ${token}`);
+    const response = await webFetch(target, { ...init, headers, redirect: "manual" }).catch((error) => {
+      if (error instanceof Failure && error.code === "not_sent") line.lose(error.message);
+      throw error;
+    });
+    const { status } = response;
+    if (isOptional) return response;
+    if (inSession && (status === 404 || (status === 400 && /session/i.test(await response.clone().text())))) {
+      loseSession("The server no longer knows this session.");
+    }
+    const challenge = extractWWWAuthenticateParams(response);
+    const lacksScope = status === 403 && challenge.error === "insufficient_scope";
+    if (status !== 401 && !lacksScope) return response;
+
+    await response.body?.cancel();
+    // Some servers answer 401 for a session that they have forgotten, whatever the token.
+    if (inSession && challenges > 0 && !lacksScope) loseSession("The server refused this session.");
+    if (!oauth) throw new Failure("auth", `It answered ${status}. Check its Authorization header.`);
+    if (challenges === MAX_CHALLENGES) throw new Failure("auth", `It still answers ${status} after a login.`);
+    if (!lacksScope && token && (await oauth.renew(token))) continue;
+    await oauth.logIn(challenge, token);
+    if (inSession) loseSession("A new login needs a new session.");
+  }
+}

@@ -1,0 +1,110 @@
+/** The stdio transport. The SDK's own ends only the first process, and `npx` or `uvx` leaves the server running. */
+import { resolve } from "node:path";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { atMost, onAbort, Scope } from "../../actors/cancellation.ts";
+import { Failure } from "../../actors/failure.ts";
+import { PROCESSES, type ProcessesProtocol } from "../../actors/processes.ts";
+import { type Ending, type Held, searchPath, spawnHeld } from "../../actors/spawn.ts";
+import { existingFolder } from "../../settings/folders.ts";
+import { withoutBom } from "../../text/encoding.ts";
+import { isTooDeep, parseJson } from "../../text/json.ts";
+import { LineSplitter } from "../../text/lines.ts";
+import type { Line } from "./line.ts";
+
+const MAX_MESSAGE_LENGTH = 64 * 1024 * 1024;
+const MAX_STDERR_LINE_LENGTH = 16 * 1024;
+/** For a server to end by itself once its input has closed. */
+const EXIT_MS = 300;
+/** For its last words, where a process that it started keeps the pipes open. */
+const DRAIN_MS = 100;
+
+/** What any program needs to run. All else may be a secret, and reaches a server only through its `env`. */
+const INHERITED =
+  /^(HOME|LOGNAME|USER|SHELL|TERM|TZ|TMPDIR|LANG|LC_\w+|XDG_\w+|(WAYLAND_)?DISPLAY|(HTTPS?|NO|ALL)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|DOCKER_HOST|NPM_CONFIG_REGISTRY)$/i;
+
+export class StdioTransport implements Transport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  readonly #line: Line;
+  /** The server's process group lives as long as this does. */
+  readonly #life: Scope;
+  #process: Held | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(line: Line) {
+    this.#line = line;
+    this.#life = new Scope(line.signal);
+  }
+
+  async start(): Promise<void> {
+    const { definition, stored, roots, log, ref, lose } = this.#line;
+    const { command: file = "", args } = definition;
+    const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+    const env = { ...Object.fromEntries(inherited), PATH: searchPath(), ...stored.env, ...definition.env };
+    const cwd = existingFolder("Its cwd", resolve(roots[0] ?? "", definition.cwd ?? ""));
+    const server = await spawnHeld({ file, args, cwd, env, mergeOutput: false }, "pipe");
+    const { group, stdin, stdout, stderr } = server;
+    this.#process = server;
+    stdin.on("error", () => {});
+    onAbort(this.#life, () => stdin.destroy());
+
+    const messages = new LineSplitter(MAX_MESSAGE_LENGTH, (text, cut) => this.#receive(text, cut));
+    const complaints = new LineSplitter(MAX_STDERR_LINE_LENGTH, (text) => log.output("stderr", text));
+    stdout.setEncoding("utf8").on("data", (text: string) => messages.push(text));
+    stderr.setEncoding("utf8").on("data", (text: string) => complaints.push(text));
+    const drained = Promise.all([stdout, stderr].map((stream) => new Promise((done) => stream.on("close", done))));
+    const ended = async (ending: Ending | undefined): Promise<void> => {
+      await atMost(DRAIN_MS, drained);
+      complaints.end();
+      if (!this.#closing) lose(describe(ending, file, env.PATH));
+    };
+    void server.exited.then(ended);
+    stdout.on("end", async () => (await atMost(EXIT_MS, server.exited)) ?? ended(undefined));
+
+    await new Promise((onItem, reject) => {
+      ref<ProcessesProtocol>(PROCESSES)
+        .call("own", { group }, { signal: this.#life, onItem })
+        .catch(reject)
+        .finally(() => this.#life.aborted || lose("Its process was ended."));
+    });
+    server.release();
+    log.event(`started ${file} as process ${group}`);
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    return new Promise((resolve, reject) => {
+      // A line that was not written whole was not acted on.
+      const done = (error?: Error | null): void =>
+        error ? reject(new Failure("not_sent", "It has closed its input.")) : resolve();
+      this.#process?.stdin.write(`${JSON.stringify(message)}\n`, done);
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= (async (): Promise<void> => {
+      this.#process?.stdin.end();
+      await atMost(EXIT_MS, this.#process?.exited ?? Promise.resolve({}));
+      this.#life.cancel();
+      this.onclose?.();
+    })();
+    return this.#closing;
+  }
+
+  /** Servers print banners and log lines to stdout too. */
+  #receive(text: string, cut: boolean): void {
+    const value = cut ? undefined : parseJson(withoutBom(text));
+    if (cut) this.#line.lose(`It sent a message of over ${MAX_MESSAGE_LENGTH >> 20} MB.`);
+    else if (Object(value).jsonrpc !== "2.0") this.#line.log.output("stdout", text.slice(0, MAX_STDERR_LINE_LENGTH));
+    else if (isTooDeep(value)) this.#line.lose("It sent a message that is nested too deeply.");
+    else this.onmessage?.(value as JSONRPCMessage);
+  }
+}
+
+function describe(ending: Ending | undefined, file: string, path: string): string {
+  if (!ending) return "It closed its output.";
+  if (ending.signal) return `It was ended by ${ending.signal}.`;
+  if (ending.code !== 127) return `It exited with code ${ending.code}.`;
+  const hint = /\s/.test(file) ? ' Its arguments belong in "args".' : "";
+  return `The command ${JSON.stringify(file)}, or one that it runs, was not found.${hint} The PATH searched: ${path}`;
+}

@@ -1,0 +1,13 @@
+import { digest } from "./definition.ts";
+
+/** What permission rules match. */
+export function fullName(server: string, name: string): string {
+  return `mcp__${server}__${name}`;
+}
+
+/** A name that models and editors take: the name itself if it fits, else one that is the same every time. */
+export function fittingName(name: string, isTaken: (name: string) => boolean = () => false, salt = ""): string {
+  if (/^[\w-]{1,64}$/.test(name) && !isTaken(name)) return name;
+  const plain = name.replace(/[^\w-]/g, "_");
+  return `${plain.length > 55 ? `${plain.slice(0, 24)}_${plain.slice(-30)}` : plain}_${digest(salt + name).slice(0, 8)}`;
+}

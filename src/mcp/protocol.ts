@@ -1,0 +1,56 @@
+/** What passes between the hub, in the supervisor, and the actor of each server. */
+import type { Call, Done, Stream } from "../actors/protocol.ts";
+import type { Catalogue } from "./catalogue.ts";
+import type { Definition } from "./definition.ts";
+
+export const HUB = "mcp-hub";
+
+export const CONNECT_TIMEOUT_MS = 300_000;
+
+export type Progress = { progress: number; total?: number; message?: string };
+
+export type McpRequest = { method: string; params: Record<string, unknown> };
+
+/** The kinds of elicitation that the user can be shown. */
+export type Elicitation = { form?: boolean; url?: boolean };
+
+export type ServerArgs = {
+  id: string;
+  definition: Definition;
+  /** The session's folders, its working directory first. */
+  roots: string[];
+  elicitation: Elicitation;
+  connectTimeoutMs: number;
+  /** Its entry is in the user's own file, so its literal secrets may move to the vault. */
+  mayMigrate: boolean;
+  /** `anew` logs in although there is a login already. */
+  login: { mayOpenBrowser: boolean; anew: boolean };
+};
+
+/**
+ * The actor is running for as long as it is connected, so the runtime's restarts are the reconnects, and its
+ * mailbox is where calls wait for them.
+ */
+export type ServerProtocol = {
+  /** Fails with `not_sent` only where the server cannot have acted on it. The actor is then about to restart. */
+  request: Stream<McpRequest, Progress, unknown>;
+  /** Restarts the server unless it answers soon. Requests wait for the verdict. */
+  check: Call<undefined, Done>;
+};
+
+export type News =
+  | { type: "catalogue"; catalogue: Catalogue }
+  /** Why it is about to crash, with its last lines of stderr. `needsUser`: trying again cannot help. */
+  | { type: "down"; error: string; wasConnected: boolean; needsUser: boolean }
+  /** Without `url`, the wait for the user has ended. */
+  | { type: "login"; url?: string; opened?: boolean }
+  | { type: "warning"; text: string };
+
+export type HubProtocol = {
+  report: Call<{ id: string; news: News }, Done>;
+  /** A request from the server that needs the user: elicitation or sampling. */
+  callBack: Call<{ id: string } & McpRequest, unknown>;
+};
+
+/** The failure code of an error that the server itself gave as its answer. */
+export const SERVER_ERROR = "mcp_error";

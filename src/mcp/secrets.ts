@@ -1,0 +1,96 @@
+/** What the vault holds for the servers of one name: a single blob, with a part for each program or address. */
+import type { OAuthClientInformationMixed } from "@modelcontextprotocol/sdk/shared/auth.js";
+import * as z from "zod";
+import { describeSecret, forgetSecret, readSecret, storeSecret } from "../credentials/vault.ts";
+import { withLock } from "../settings/lock.ts";
+import { parseJson } from "../text/json.ts";
+import type { Definition } from "./definition.ts";
+
+const values = z.record(z.string(), z.string()).optional();
+
+const stored = z.object({
+  env: values,
+  headers: values,
+  /** A registration is good only at the issuer that made it, and for the address it named. */
+  client: z
+    .object({ issuer: z.string(), redirectUrl: z.string(), information: z.custom<OAuthClientInformationMixed>() })
+    .optional(),
+  login: z
+    .object({
+      issuer: z.string(),
+      resource: z.string().optional(),
+      scope: z.string().optional(),
+      accessToken: z.string(),
+      refreshToken: z.string().optional(),
+      renewAtMs: z.number().optional(),
+      atMs: z.number(),
+    })
+    .optional(),
+  /** When the user last changed it by a command, which running servers then follow. */
+  setAtMs: z.number().optional(),
+});
+export type Stored = z.infer<typeof stored>;
+type Blob = Record<string, Stored>;
+
+const facts = z.object({
+  env: z.array(z.string()),
+  headers: z.array(z.string()),
+  loginAtMs: z.number().optional(),
+  setAtMs: z.number().optional(),
+});
+/** What can be said of it without the keychain. */
+export type StoredFacts = z.infer<typeof facts>;
+
+const blobSchema = z.record(z.string(), stored).catch({});
+const factsSchema = z.record(z.string(), facts).catch({});
+
+export const blobName = (server: string): string => `mcp_oauth_${server}`;
+
+export async function describeStored({ name, binding }: Definition): Promise<{ own?: StoredFacts; warning?: string }> {
+  const { [binding]: own, ...others } = factsSchema.parse((await describeSecret(blobName(name))) ?? {});
+  const keys = own ? [] : Object.values(others).flatMap(({ env, headers }) => [...env, ...headers]);
+  if (keys.length === 0) return { own };
+  const wayOut = `If this is still the same server, run: cortex mcp migrate ${name}`;
+  return { warning: `${keys.join(", ")} was stored for another command or address, and is withheld. ${wayOut}` };
+}
+
+async function readBlob(name: string): Promise<Blob> {
+  return blobSchema.parse(parseJson((await readSecret(blobName(name))) ?? "{}"));
+}
+
+/** Fails with `keychain` where there is something and it is locked away. */
+export async function readStored(definition: Definition): Promise<Stored> {
+  return ((await describeStored(definition)).own && (await readBlob(definition.name))[definition.binding]) ?? {};
+}
+
+/** Reads, changes and writes under a lock, so that no process undoes another's change. Gives what `write` does. */
+export function changeBlob(
+  name: string,
+  change: (blob: Blob) => Blob | undefined | Promise<Blob | undefined>,
+  write: (name: string, secret: string, about: unknown) => Promise<unknown> = storeSecret,
+): Promise<unknown> {
+  return withLock(blobName(name), async () => {
+    const blob = await change(await readBlob(name));
+    if (!blob) return undefined;
+    const about = Object.entries(blob).map(([binding, { env = {}, headers = {}, login, setAtMs }]) => [
+      binding,
+      { env: Object.keys(env), headers: Object.keys(headers), loginAtMs: login?.atMs, setAtMs },
+    ]);
+    return write(blobName(name), JSON.stringify(blob), Object.fromEntries(about));
+  });
+}
+
+export function forgetServer(name: string): Promise<boolean> {
+  return withLock(blobName(name), () => forgetSecret(blobName(name)));
+}
+
+/** False if there was no login. */
+export async function logOut({ name, binding }: Definition): Promise<boolean> {
+  let found = false;
+  await changeBlob(name, (blob) => {
+    const { login, ...rest } = blob[binding] ?? {};
+    found = login !== undefined;
+    return found ? { ...blob, [binding]: { ...rest, setAtMs: Date.now() } } : undefined;
+  });
+  return found;
+}

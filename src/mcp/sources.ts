@@ -1,0 +1,61 @@
+/** Where servers are defined, and which definition of a name counts. */
+import { Failure, isFailure } from "../actors/failure.ts";
+import { type Entry, type Understood, understand } from "./definition.ts";
+import { describeStored, type StoredFacts } from "./secrets.ts";
+import { MCP_PATH, offSwitchOf, readDisabled, readUserEntries } from "./user-files.ts";
+
+export type Listed = Entry & Understood & { disabled: boolean; stored?: StoredFacts };
+
+/** `problems` are files that could not be read. Their servers are missing from the list. */
+export type Listing = { servers: Listed[]; problems: string[] };
+
+/** Entries stay the same objects until their file changes, and this runs before every prompt. */
+const understood = new WeakMap<Entry, Understood>();
+
+export function editorEntries(servers: unknown[]): Entry[] {
+  return servers.map((raw, index) => ({
+    name: String(Object(raw).name ?? `editor-${index + 1}`),
+    source: "editor",
+    raw,
+    placeOf: () => "The editor's mcpServers",
+  }));
+}
+
+export async function listServers(fromEditor: Entry[] = []): Promise<Listing> {
+  const problems = new Set<string>();
+  const orNone = <T>(reading: Promise<T>): Promise<T | undefined> =>
+    reading.catch((error) => {
+      if (!isFailure(error, "bad_settings")) throw error;
+      problems.add(error.message);
+      return undefined;
+    });
+
+  // The strongest first.
+  const entries = [...fromEditor, ...((await orNone(readUserEntries())) ?? [])];
+  const servers = new Map<string, Listed>();
+  const disabled = entries.length > 0 ? await orNone(readDisabled()) : undefined;
+  // While nobody can tell which are disabled, none starts.
+  for (const entry of disabled ? entries : []) {
+    if (servers.has(entry.name)) continue;
+    const meaning = understood.get(entry) ?? understand(entry);
+    understood.set(entry, meaning);
+    const { own, warning } = (meaning.definition && (await orNone(describeStored(meaning.definition)))) ?? {};
+    servers.set(entry.name, {
+      ...entry,
+      ...meaning,
+      warnings: warning && entry.source === "user" ? [...meaning.warnings, warning] : meaning.warnings,
+      disabled: disabled?.has(entry.name) || offSwitchOf(entry) !== undefined,
+      stored: own,
+    });
+  }
+  return { servers: [...servers.values()], problems: [...problems] };
+}
+
+export function findServer({ servers, problems }: Listing, name: string): Listed {
+  const server = servers.find((server) => server.name === name);
+  if (server) return server;
+  if (problems[0]) throw new Failure("bad_settings", problems[0]);
+  const known = servers.map((server) => server.name).join(", ");
+  const wayOut = known ? `The servers are: ${known}.` : `${MCP_PATH} has none. Add one with cortex mcp add.`;
+  throw new Failure("not_found", `There is no MCP server "${name}". ${wayOut}`);
+}

@@ -1,0 +1,63 @@
+import { columns } from "../text/display.ts";
+import type { Transport } from "./definition.ts";
+import { fittingName, fullName } from "./names.ts";
+import type { Server, Status } from "./server.ts";
+import type { Listed } from "./sources.ts";
+
+export type ServerStatus = {
+  name: string;
+  transport: Transport;
+  status: Status;
+  tools: number;
+  error?: string;
+  toolNames: string[];
+  disabled?: true;
+  loginUrl?: string;
+  connectMs?: number;
+  warnings?: string[];
+};
+
+export function statusOf({ name, transport, problem, disabled, ...listed }: Listed, server?: Server): ServerStatus {
+  const status = server?.status ?? (problem && !disabled ? "failed" : "not_started");
+  const toolNames = status === "failed" ? [] : (server?.catalogue?.tools.map((tool) => tool.name) ?? []);
+  const aliases = toolNames.flatMap((tool) => {
+    const alias = fittingName(fullName(name, tool), undefined, name);
+    return alias === fullName(name, tool)
+      ? []
+      : `Models do not take the name of the tool "${tool}", so they see it as ${alias}.`;
+  });
+  const warnings = [...listed.warnings, ...(server?.warnings ?? []), ...aliases];
+  return {
+    name,
+    transport,
+    status,
+    tools: toolNames.length,
+    error: problem ?? server?.error,
+    toolNames,
+    disabled: disabled || undefined,
+    loginUrl: server?.loginUrl,
+    connectMs: server?.connectMs,
+    warnings: warnings.length > 0 ? warnings : undefined,
+  };
+}
+
+/** A row for each server, with what is wrong with it indented below. */
+export function statusLines(servers: ServerStatus[]): string[] {
+  const rows = columns(
+    servers.map(({ name, transport, status, tools, disabled, connectMs }) => [
+      name,
+      transport,
+      disabled ? `${status} (disabled)` : status,
+      status === "connected" ? `${tools} ${tools === 1 ? "tool" : "tools"}` : "",
+      connectMs === undefined ? "" : `${connectMs} ms`,
+    ]),
+  );
+  return servers.flatMap(({ error, loginUrl, warnings = [] }, index) => {
+    const details = [
+      ...(error?.split("\n") ?? []),
+      ...(loginUrl ? [`Waiting for a login at ${loginUrl}`] : []),
+      ...warnings,
+    ];
+    return [rows[index] ?? "", ...details.map((line) => `    ${line}`)];
+  });
+}

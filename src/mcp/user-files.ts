@@ -1,0 +1,79 @@
+/** The user's `mcp.json` and `mcp-disabled.json`. */
+import { join } from "node:path";
+import * as z from "zod";
+import type { JsonEdit } from "../settings/edit-file.ts";
+import { cortexHome } from "../settings/home.ts";
+import { changingFile, checked, type JsonFile, type JsonPath } from "../settings/settings-file.ts";
+import type { Entry } from "./definition.ts";
+
+export const MCP_PATH = join(cortexHome(), "mcp.json");
+export const DISABLED_PATH = join(cortexHome(), "mcp-disabled.json");
+
+const table = z.record(z.string(), z.unknown()).nullish();
+const serversFile = z.looseObject({ mcpServers: table, servers: table });
+
+/** `at` is its place in the file. */
+export type FileEntry = Entry & { at: JsonPath };
+
+/** Also under VS Code's key `servers`, and at the top level, where people paste them. */
+export function entriesIn(file: JsonFile, source: string): FileEntry[] {
+  const { mcpServers, servers, ...rest } = checked(file, serversFile);
+  const entries = (holder: object | null | undefined, ...parent: JsonPath): FileEntry[] =>
+    Object.entries(holder ?? {}).map(([name, raw]) => {
+      const at = [...parent, name];
+      return { name, source, raw, at, placeOf: (field) => file.placeOf([...at, ...field]) };
+    });
+  const pasted = entries(rest).filter(({ raw }) => Object(raw).command || Object(raw).url);
+  return [...entries(mcpServers, "mcpServers"), ...entries(servers, "servers"), ...pasted];
+}
+
+export const readUserEntries: () => Promise<FileEntry[]> = changingFile(MCP_PATH, (file) => entriesIn(file, "user"));
+
+const names = z.array(z.string());
+
+/** Snowflake does not document the file's shape, so this takes a list, lists under a key, and `"name": true`. */
+function disabledIn(file: JsonFile): { marks: { name: string; at: JsonPath }[]; add: (name: string) => JsonEdit } {
+  const value = checked(file, z.union([names, z.record(z.string(), z.unknown())], "expected a list of server names"));
+  const members = Array.isArray(value) ? [] : Object.entries(value);
+  const lists: { at: JsonPath; list: string[] }[] = Array.isArray(value)
+    ? [{ at: [], list: value }]
+    : members.flatMap(([key, list]) =>
+        /disabled|servers/i.test(key) && names.safeParse(list).success ? { at: [key], list: list as string[] } : [],
+      );
+  const flags = members.flatMap(([name, flag]) => (flag === true ? { name, at: [name] } : []));
+  return {
+    marks: [...flags, ...lists.flatMap(({ at, list }) => list.map((name, index) => ({ name, at: [...at, index] })))],
+    add(name): JsonEdit {
+      if (lists[0]) return { at: [...lists[0].at, -1], value: name };
+      return flags.length > 0 ? { at: [name], value: true } : { at: ["disabled"], value: [name] };
+    },
+  };
+}
+
+export const readDisabled: () => Promise<Set<string>> = changingFile(
+  DISABLED_PATH,
+  (file) => new Set(disabledIn(file).marks.map(({ name }) => name)),
+);
+
+/** The field by which other hosts switch a server off in its own entry, if this one has it. */
+export function offSwitchOf({ raw }: Entry): string | undefined {
+  const { disabled, enabled } = Object(raw);
+  return disabled === true ? "disabled" : enabled === false ? "enabled" : undefined;
+}
+
+export async function setDisabled(name: string, disabled: boolean): Promise<void> {
+  const { editJsonFile } = await import("../settings/edit-file.ts");
+  await editJsonFile(DISABLED_PATH, (file) => {
+    const { marks, add } = disabledIn(file);
+    const own = marks.filter((mark) => mark.name === name);
+    if (disabled) return own.length > 0 ? [] : [add(name)];
+    return own.reverse().map(({ at }) => ({ at }));
+  });
+  if (disabled) return;
+  await editJsonFile(MCP_PATH, (file) =>
+    entriesIn(file, "user").flatMap((entry) => {
+      const field = entry.name === name && offSwitchOf(entry);
+      return field ? { at: [...entry.at, field] } : [];
+    }),
+  );
+}

@@ -1,0 +1,24 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { errnoOf } from "../actors/failure.ts";
+
+/** `text` if it fits. Otherwise its start, cut between characters, and a notice of where the whole was saved. */
+export function capped(text: string, maxBytes: number, folder: string): string {
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= maxBytes) return text;
+  const path = join(folder, `${randomUUID().slice(0, 8)}.txt`);
+  let notice = `\n[Truncated: the result has ${bytes} bytes. The whole result is in ${path}]`;
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(path, text, { mode: 0o600 });
+  } catch (error) {
+    if (!errnoOf(error)) throw error;
+    notice = `\n[Truncated: the result has ${bytes} bytes, and could not be saved whole (${errnoOf(error)}).]`;
+  }
+  const { read } = new TextEncoder().encodeInto(
+    text,
+    new Uint8Array(Math.max(maxBytes - Buffer.byteLength(notice), 0)),
+  );
+  return text.slice(0, read) + notice;
+}
