@@ -1,7 +1,7 @@
 /** Joins the editor, the links and the agent into one chain. */
-import { failure, isRequest, type Message, type Request, rpcError, success } from "./json-rpc.ts";
+import { type Deliver, failure, isRequest, type Request, rpcError, success } from "./json-rpc.ts";
 
-export type Deliver = (message: Message) => void;
+export type { Deliver };
 
 /** One link. What it does not deal with, it passes on unchanged and in order. */
 export type Link = { fromEditor: Deliver; fromAgent: Deliver };

@@ -11,6 +11,8 @@ export type Notification = { jsonrpc: "2.0"; id?: undefined; method: string; par
 export type Response = { jsonrpc: "2.0"; id: Id; method?: undefined; result?: unknown; error?: RpcError };
 export type Message = Request | Notification | Response;
 
+export type Deliver = (message: Message) => void;
+
 export const ERRORS = {
   parse: -32700,
   invalidRequest: -32600,
@@ -32,7 +34,18 @@ export function isRequest(message: Message): message is Request {
   return message.method !== undefined && message.id !== undefined;
 }
 
+/** A peer's error response. It is passed on as it came. */
+export class RpcFailure extends Failure {
+  readonly error: RpcError;
+
+  constructor(error: RpcError) {
+    super("refused", error.message);
+    this.error = error;
+  }
+}
+
 export function rpcError(error: unknown): RpcError {
+  if (error instanceof RpcFailure) return error.error;
   const code = error instanceof Failure ? CODES[error.code] : undefined;
   return { code: code ?? ERRORS.internal, message: messageOf(error) };
 }

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { Failure, isFailure, unlessMissing } from "../actors/failure.ts";
 import { storing } from "../settings/home.ts";
 import { CONVERSATIONS, isSessionId, SUFFIXES } from "./files.ts";
-import { readInfo, type SessionInfo } from "./session-info.ts";
+import { mayBeIn, readInfo, type SessionInfo } from "./session-info.ts";
 
 const PAGE_SIZE = 50;
 
@@ -20,7 +20,7 @@ function newestFirst(a: Place, b: Place): number {
 }
 
 /** A session was last used when its transcript last grew; failing that, when it was described. */
-function places(): Place[] {
+function places(folder: string | undefined): Place[] {
   const ranked: string[] = [SUFFIXES.snapshot, SUFFIXES.info, SUFFIXES.transcript];
   const best = new Map<string, number>();
   for (const name of fileNames()) {
@@ -28,7 +28,11 @@ function places(): Place[] {
     const rank = ranked.indexOf(name.slice(sessionId.length));
     if (rank > (best.get(sessionId) ?? -1) && isSessionId(sessionId)) best.set(sessionId, rank);
   }
+  // A folder with few sessions is quickest found by reading, and the newest of many by their times.
+  let found = 0;
   return [...best].flatMap(([sessionId, rank]) => {
+    if (folder && found < 4 * PAGE_SIZE && !mayBeIn(sessionId, folder)) return [];
+    found++;
     const stats = statSync(`${CONVERSATIONS}/${sessionId}${ranked[rank]}`, { throwIfNoEntry: false });
     return stats ? { sessionId, updatedMs: stats.mtimeMs } : [];
   });
@@ -54,11 +58,13 @@ function readableInfo(sessionId: string): SessionInfo | undefined {
 /** One page of sessions, newest first. Only as many descriptions are read as the page needs. */
 export function listSessions({ cwd, cursor }: { cwd?: string | null; cursor?: string | null }): Page {
   const after = cursor ? parseCursor(cursor) : undefined;
+  const folder = cwd ? resolve(cwd) : undefined;
   const sessions: Page["sessions"] = [];
-  for (const place of places().sort(newestFirst)) {
+  for (const place of places(folder).sort(newestFirst)) {
     if (after && newestFirst(place, after) <= 0) continue;
+    if (folder && !mayBeIn(place.sessionId, folder)) continue;
     const info = readableInfo(place.sessionId);
-    if (!info || (cwd && resolve(info.cwd) !== resolve(cwd))) continue;
+    if (!info || info.hidden || (folder && resolve(info.cwd) !== folder)) continue;
     const last = sessions[PAGE_SIZE - 1];
     if (last) return { sessions, nextCursor: `${last.updatedMs}:${last.sessionId}` };
     sessions.push({ ...place, info });
@@ -66,10 +72,10 @@ export function listSessions({ cwd, cursor }: { cwd?: string | null; cursor?: st
   return { sessions };
 }
 
-/** Removes every file of these sessions, whoever wrote it. */
+/** Removes every file of these sessions, whoever wrote it, and those of their sub-agents. */
 export function deleteSessions(...sessionIds: string[]): void {
   for (const name of fileNames()) {
-    if (!sessionIds.some((id) => name.startsWith(`${id}.`))) continue;
+    if (!sessionIds.some((id) => name.startsWith(`${id}.`) || name.startsWith(`${id}_`))) continue;
     const path = join(CONVERSATIONS, name);
     storing(path, () => rmSync(path, { recursive: true, force: true }));
   }

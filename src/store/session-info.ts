@@ -1,7 +1,10 @@
 /** What is known about a session without reading its conversation. */
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import * as z from "zod";
+import { parseJson } from "../text/json.ts";
 import { AppendLog, readLog } from "./append-log.ts";
-import { pathOf } from "./files.ts";
+import { CONVERSATIONS, pathOf, SUFFIXES } from "./files.ts";
 import { readSnapshot } from "./history.ts";
 
 const sessionInfo = z.object({
@@ -16,6 +19,10 @@ const sessionInfo = z.object({
   config: z.record(z.string(), z.string()).optional(),
   systemPrompt: z.unknown().optional(),
   forkedFrom: z.string().optional(),
+  /** The agent's ids of its retired sessions and sub-sessions, which are wiped with it. */
+  owned: z.array(z.string()).optional(),
+  /** It is one of those, so it is in no list. */
+  hidden: z.boolean().optional(),
 });
 
 export type SessionInfo = z.infer<typeof sessionInfo>;
@@ -28,6 +35,17 @@ export function readInfo(sessionId: string): SessionInfo | undefined {
   if (!snapshot?.working_directory || snapshot.session_type === "subagent") return undefined;
   const title = snapshot.title && !snapshot.title.startsWith("Chat for session:") ? snapshot.title : undefined;
   return { agentSessionId: sessionId, cwd: snapshot.working_directory, title };
+}
+
+/** False if the session is surely not in the folder `cwd`. Much quicker than `readInfo`, for a search of thousands. */
+export function mayBeIn(sessionId: string, cwd: string): boolean {
+  try {
+    const text = readFileSync(`${CONVERSATIONS}/${sessionId}${SUFFIXES.info}`, "utf8");
+    const last = parseJson(text.slice(text.lastIndexOf("\n", text.length - 2) + 1)) as { cwd?: unknown } | undefined;
+    return typeof last?.cwd !== "string" || last.cwd === cwd || resolve(last.cwd) === cwd;
+  } catch {
+    return true;
+  }
 }
 
 /** Appends the whole record, so a write that is cut short leaves the one before it in force. */

@@ -98,8 +98,9 @@ test("a session in a newer format is left alone, and does not break the list", a
 test("a store that cannot be written gives a clear error, and works again when it can", async () => {
   const { connect, home } = await setUp({ homeFiles: { conversations: "a file in the folder's place" } });
   const editor = await connect();
-  await expect(editor.open()).rejects.toMatchObject({ message: expect.stringContaining("space and permissions") });
-  rmSync(home.path("conversations"));
   await editor.open();
+  await editor.prompt().catch(() => {});
+  expect(editor.text()).toContain("space and permissions");
+  rmSync(home.path("conversations"));
   expect(await editor.prompt()).toEqual({ stopReason: "end_turn" });
 });

@@ -4,7 +4,7 @@
  */
 import type { InitializeResponse, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { deleteSessions } from "../../store/catalogue.ts";
+import { Scope } from "../../actors/cancellation.ts";
 import type { SessionInfo } from "../../store/session-info.ts";
 import { anyBlock, anyUpdate } from "../../store/transcript.ts";
 import { headline } from "../../text/display.ts";
@@ -21,9 +21,12 @@ import {
   success,
   withParams,
 } from "../json-rpc.ts";
+import { Port } from "../port.ts";
+import { commandIn } from "../prompts.ts";
 import { answerList } from "./listing.ts";
 import { configIn, Recording, storedInfo } from "./recording.ts";
 import { Traffic } from "./traffic.ts";
+import { WIPE_COMMAND, wipe } from "./wipe.ts";
 
 const MAX_TITLE_LENGTH = 500;
 
@@ -49,24 +52,39 @@ export class Recorder implements Link {
   readonly #byEditorId = new Map<string, Recording>();
   readonly #byAgentId = new Map<string, Recording>();
 
-  constructor(neighbours: Neighbours) {
+  readonly #editor: Port;
+  readonly #agent: Port;
+  /** How each open session was opened, and the wipe that waits for its confirmation. */
+  readonly #openedWith = new WeakMap<Recording, object>();
+  readonly #wipes = new Map<string, { id: Request["id"]; scope: Scope }>();
+  readonly #onErased: (sessionId: string) => void;
+
+  /** `onErased` hears of each session that is wiped or deleted. */
+  constructor(neighbours: Neighbours, onErased: (sessionId: string) => void = () => {}) {
+    this.#onErased = onErased;
+    this.#editor = new Port("recorder", neighbours.toEditor);
+    this.#agent = new Port("recorder", neighbours.toAgent);
     this.#neighbours = neighbours;
     this.#traffic = new Traffic(neighbours, (message) => this.#handle(message));
   }
 
   fromEditor(message: Message): void {
+    if (message.method === undefined && this.#editor.settle(message)) return;
+    if (message.method === "session/cancel" || message.method === "session/close")
+      this.#wipes.get(sessionIdIn(message.params) ?? "")?.scope.cancel();
     this.#traffic.fromEditor(message);
   }
 
   fromAgent(message: Message): void {
     if (message.method === undefined) {
-      this.#traffic.respond(message);
+      if (!this.#agent.settle(message)) this.#traffic.respond(message);
       return;
     }
     const recording = this.#byAgentId.get(sessionIdIn(message.params) ?? "");
     const update = message.method === "session/update" ? updating.safeParse(message.params).data?.update : undefined;
     if (recording && update && !recording.record(update)) return;
-    this.#neighbours.toEditor(recording ? withParams(message, { sessionId: recording.sessionId }) : message);
+    const changes = { sessionId: recording?.sessionId, ...(update && { update: recording?.commands.passing(update) }) };
+    this.#neighbours.toEditor(recording ? withParams(message, changes) : message);
   }
 
   /** Gives up every session, so that other processes can open them. */
@@ -128,6 +146,7 @@ export class Recorder implements Link {
       const sessionId = sessionIdIn(response.result);
       if (sessionId === undefined) return response;
       const recording = this.#acquire(sessionId, { ...facts, agentSessionId: sessionId });
+      this.#openedWith.set(recording, request.params as object);
       fill?.(recording);
       recording.describe({ config: configIn(anyResult.parse(response.result).configOptions) });
       return response;
@@ -156,10 +175,11 @@ export class Recorder implements Link {
         if (!wasOpen) this.#release(recording);
         return response;
       }
-      const updates = recording.recover();
-      recording.reopenedAt({ ...where, systemPrompt: where.systemPrompt ?? recording.info.systemPrompt });
+      const updates = recording.recover({ replaying: replay });
+      this.#openedWith.set(recording, request.params as object);
+      recording.describe({ ...where, systemPrompt: where.systemPrompt ?? recording.info.systemPrompt });
       recording.noteConfig(anyResult.parse(response.result).configOptions);
-      if (replay) for (const update of updates) this.#tell(sessionId, update);
+      for (const update of updates) this.#tell(sessionId, update);
       return response;
     };
     this.#traffic.forward({ ...restoring(request, recording.info), method: "session/resume" }, onResponse, sessionId);
@@ -167,12 +187,45 @@ export class Recorder implements Link {
 
   #prompt(request: Request): void {
     const { prompt } = paramsOf(request, prompting);
-    const endTurn = this.#recordingFor(request)?.beginTurn(prompt);
+    const recording = this.#recordingFor(request);
+    if (recording && commandIn(prompt)?.name === WIPE_COMMAND.name) {
+      this.#wipe(request, recording);
+      return;
+    }
+    const endTurn = recording?.beginTurn(prompt);
+    const endHelp = commandIn(prompt)?.name === "help" ? recording?.commands.beginHelp() : undefined;
     this.#traffic.forward(this.#forAgent(request), (response) => {
+      const more = endHelp?.();
+      if (more && recording?.record(more)) this.#tell(recording.sessionId, more);
       const failed = response.error?.code === ERRORS.invalidParams ? "refused" : "error";
       endTurn?.(anyResult.parse(response.result).stopReason ?? failed);
       return response;
     });
+  }
+
+  #wipe(request: Request, recording: Recording): void {
+    const { sessionId } = recording;
+    const scope = new Scope();
+    this.#wipes.set(sessionId, { id: request.id, scope });
+    const reopening = (): unknown =>
+      restoring({ ...request, params: this.#openedWith.get(recording) }, recording.info).params;
+    const erase = (): void => {
+      this.#erase(recording);
+      this.#byAgentId.delete(recording.info.agentSessionId);
+      recording.startAfresh();
+      this.#byAgentId.set(sessionId, recording);
+    };
+    const ports = { editor: this.#editor, agent: this.#agent };
+    this.#traffic.serve(request, sessionId, () =>
+      wipe(sessionId, recording.info.agentSessionId, { ...ports, erase, reopening, signal: scope }).finally(() =>
+        this.#wipes.delete(sessionId),
+      ),
+    );
+  }
+
+  #erase(recording: Recording): void {
+    recording.erase();
+    this.#onErased(recording.sessionId);
   }
 
   #close(request: Request, afterwards?: () => void): void {
@@ -191,7 +244,7 @@ export class Recorder implements Link {
 
   #delete(request: Request): void {
     const { sessionId } = paramsOf(request, aboutSession);
-    const erase = ({ info }: Recording): void => deleteSessions(sessionId, info.agentSessionId);
+    const erase = (recording: Recording): void => this.#erase(recording);
     const open = this.#byEditorId.get(sessionId);
     if (open) this.#close(request, () => erase(open));
     else {

@@ -1,15 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { Failure, isFailure } from "../../actors/failure.ts";
-import { tryLock } from "../../settings/lock.ts";
 import type { AppendLog, LogContents } from "../../store/append-log.ts";
+import { deleteSessions } from "../../store/catalogue.ts";
 import { unknownSession } from "../../store/files.ts";
 import { readHistory } from "../../store/history.ts";
 import { readInfo, type SessionInfo, writeInfo } from "../../store/session-info.ts";
 import { type Entry, readTranscript, transcriptLog } from "../../store/transcript.ts";
 import { headline } from "../../text/display.ts";
 import { transcriptOf } from "./adopt.ts";
+import { CommandList } from "./command-list.ts";
+import { Keeper } from "./keeper.ts";
 import { note, openTurns, replay } from "./replay.ts";
 
 const TITLE_LENGTH = 80;
@@ -29,29 +30,21 @@ function storedEntries(sessionId: string, info: SessionInfo): LogContents<Entry>
   return readTranscript(sessionId) ?? { records: transcriptOf(readHistory(info.agentSessionId)), damaged: 0 };
 }
 
-function lockSession(sessionId: string): () => void {
-  const { unlock, holder } = tryLock(sessionId);
-  if (unlock) return unlock;
-  throw new Failure(
-    "locked",
-    `Session ${sessionId} is open in another cortex (process ${holder}). Close it there, or fork it.`,
-  );
-}
-
 /** The record of one session that this process holds open. */
 export class Recording {
   readonly sessionId: string;
+  readonly commands = new CommandList();
   #info: SessionInfo;
-  readonly #log: AppendLog<Entry>;
-  readonly #unlock: () => void;
+  #infoIsSaved = true;
+  #log: AppendLog<Entry>;
+  readonly #keeper: Keeper;
   readonly #tell: (update: SessionUpdate) => void;
+  /** The turns that this process began and has not ended. */
   readonly #turns = new Set<string>();
-  #saving = true;
-  #closed = false;
 
-  /** Takes the session's lock. `tell` shows the editor something that is not to be recorded. */
+  /** Fails if another process holds the session. `tell` shows the editor an update of the recorder's own. */
   constructor(sessionId: string, info: SessionInfo, tell: (update: SessionUpdate) => void) {
-    this.#unlock = lockSession(sessionId);
+    this.#keeper = new Keeper(sessionId);
     this.sessionId = sessionId;
     this.#info = info;
     this.#tell = tell;
@@ -62,37 +55,35 @@ export class Recording {
     return this.#info;
   }
 
+  /** Holds at once, and is written as soon as it can be. */
   describe(changes: Partial<SessionInfo>): void {
-    const info = { ...this.#info, ...changes };
-    writeInfo(this.sessionId, info);
-    this.#info = info;
-  }
-
-  /** A session opens even where this cannot be written down. */
-  reopenedAt(place: Partial<SessionInfo>): void {
-    this.#save(() => this.describe(place));
+    this.#info = { ...this.#info, ...changes };
+    this.#infoIsSaved = this.#keeper.save(() => writeInfo(this.sessionId, this.#info));
   }
 
   /** Starts this record as a copy of another's. */
   copyFrom(sessionId: string, info: SessionInfo): void {
-    this.#log.appendAll(storedEntries(sessionId, info).records);
+    this.#append(storedEntries(sessionId, info).records);
   }
 
   /** Reads the record back, and ends the turns that a killed process left open. Gives what a load would replay. */
-  recover(): SessionUpdate[] {
+  recover({ replaying }: { replaying: boolean }): SessionUpdate[] {
     const stored = readTranscript(this.sessionId);
     const { records, damaged } = stored ?? storedEntries(this.sessionId, this.#info);
     const cuts = openTurns(records)
       .filter((turnId) => !this.#turns.has(turnId))
       .map((turnId): Entry => ({ type: "end", turnId, outcome: "cut" }));
     const unwritten = stored ? cuts : records;
-    if (unwritten.length > 0) this.#save(() => this.#log.appendAll(unwritten));
+    if (unwritten.length > 0) this.#append(unwritten);
+    if (!replaying) return [];
+    const news = this.#keeper.news();
     const { title } = this.#info;
     return [
       ...replay(records.concat(cuts)),
       ...(damaged > 0
         ? [note(`${damaged} damaged ${damaged === 1 ? "record" : "records"} of this session could not be read.`)]
         : []),
+      ...(news ? [note(news)] : []),
       ...(title ? [{ sessionUpdate: "session_info_update", title } as const] : []),
     ];
   }
@@ -101,7 +92,8 @@ export class Recording {
   beginTurn(prompt: ContentBlock[]): (outcome: string) => void {
     const turnId = randomUUID();
     this.#turns.add(turnId);
-    this.#save(() => this.#log.append({ type: "prompt", turnId, origin: "user", prompt }));
+    this.#append([{ type: "prompt", turnId, origin: "user", prompt }]);
+    this.#tellOfSaving();
     const words = this.#info.title
       ? ""
       : prompt
@@ -114,7 +106,8 @@ export class Recording {
     }
     return (outcome) => {
       this.#turns.delete(turnId);
-      this.#save(() => this.#log.append({ type: "end", turnId, outcome }));
+      this.#append([{ type: "end", turnId, outcome }]);
+      this.#tellOfSaving();
       this.#log.syncSoon();
     };
   }
@@ -125,35 +118,48 @@ export class Recording {
     else if (update.sessionUpdate === "session_info_update") {
       const { title } = update;
       if (title && this.#info.titleIsUsers) return false;
-      if (title) this.#save(() => this.describe({ title }));
-    } else if (!NOT_HISTORY.has(update.sessionUpdate)) this.#save(() => this.#log.append({ type: "update", update }));
+      if (title) this.describe({ title });
+    } else if (!NOT_HISTORY.has(update.sessionUpdate)) {
+      this.#append([{ type: "update", update }]);
+      this.#tellOfSaving();
+    }
     return true;
   }
 
   /** Keeps the agent's current choices, to give them back when the session is opened again. */
   noteConfig(options: unknown): void {
     const config = configIn(options);
-    if (config && JSON.stringify(config) !== JSON.stringify(this.#info.config))
-      this.#save(() => this.describe({ config }));
+    if (config && JSON.stringify(config) !== JSON.stringify(this.#info.config)) this.describe({ config });
+  }
+
+  /** Removes every file of the session, and of those that it owns. */
+  erase(): void {
+    const { agentSessionId, owned = [] } = this.#info;
+    this.#log.close();
+    this.#log = transcriptLog(this.sessionId);
+    deleteSessions(this.sessionId, agentSessionId, ...owned);
+  }
+
+  /** Goes on as an empty conversation in the same place, with the same choices. */
+  startAfresh(): void {
+    const { cwd, additionalDirectories, systemPrompt, config } = this.#info;
+    this.#info = { agentSessionId: this.sessionId, cwd, additionalDirectories, systemPrompt, config };
+    this.describe({});
   }
 
   close(): void {
-    this.#closed = true;
     this.#log.close();
-    this.#unlock();
+    this.#keeper.close();
   }
 
-  /** A disk that fails must not stop the messages, but the user must know that they are not being kept. */
-  #save(write: () => void): void {
-    if (this.#closed) return;
-    try {
-      write();
-      this.#saving = true;
-    } catch (error) {
-      if (!isFailure(error, "storage")) throw error;
-      if (this.#saving) this.#tell(note(`This session is not being saved. ${error.message}`));
-      this.#saving = false;
-    }
+  #append(entries: Entry[]): void {
+    if (this.#keeper.save(() => this.#log.appendAll(entries)) && !this.#infoIsSaved) this.describe({});
+  }
+
+  /** Only within a turn or a load, since editors drop what comes between them. */
+  #tellOfSaving(): void {
+    const news = this.#keeper.news();
+    if (news) this.#tell(note(news));
   }
 }
 

@@ -8,6 +8,7 @@ import {
   type Response,
   rpcError,
   sessionIdIn,
+  success,
 } from "../json-rpc.ts";
 
 type OnResponse = (response: Response) => Response;
@@ -44,6 +45,16 @@ export class Traffic {
     this.#awaited.set(request.id, { onResponse, holding });
     if (holding !== undefined) this.#held.set(holding, []);
     this.#neighbours.toAgent(request);
+  }
+
+  /** Answers a request with what `work` gives. Until then, other messages about the session `holding` wait. */
+  serve({ id }: Request, holding: string, work: () => Promise<unknown>): void {
+    this.#awaited.set(id, { onResponse: (response) => response, holding });
+    this.#held.set(holding, []);
+    work().then(
+      (result) => this.respond(success(id, result)),
+      (error) => this.respond(failure(id, rpcError(error))),
+    );
   }
 
   respond(response: Response): void {

@@ -1,0 +1,35 @@
+import type { Signal } from "../actors/cancellation.ts";
+import type { Port } from "./port.ts";
+import { text } from "./prompts.ts";
+
+export type Question = {
+  title: string;
+  detail?: string;
+  /** The words on the button that agrees. */
+  yes?: string;
+};
+
+/** Puts a question to the user, as a permission request. Anything but a clear yes is a no. */
+export async function confirm(editor: Port, sessionId: string, question: Question, signal?: Signal): Promise<boolean> {
+  const { title, detail, yes = "Allow" } = question;
+  const toolCallId = `question-${Math.random().toString(36).slice(2)}`;
+  const toolCall = {
+    toolCallId,
+    title,
+    kind: "other",
+    content: detail ? [{ type: "content", content: text(detail) }] : [],
+  };
+  const options = [
+    { optionId: "allow_once", name: yes, kind: "allow_once" },
+    { optionId: "reject_once", name: "Cancel", kind: "reject_once" },
+  ];
+  const show = (update: object): void => editor.notify("session/update", { sessionId, update });
+  show({ sessionUpdate: "tool_call", ...toolCall, status: "pending" });
+  const answer = await editor
+    .request("session/request_permission", { sessionId, toolCall, options }, signal)
+    .catch(() => {});
+  const { outcome } = (answer ?? {}) as { outcome?: { outcome?: unknown; optionId?: unknown } };
+  const agreed = outcome?.outcome === "selected" && outcome.optionId === "allow_once";
+  show({ sessionUpdate: "tool_call_update", toolCallId, status: agreed ? "completed" : "failed" });
+  return agreed;
+}

@@ -1,0 +1,34 @@
+import type { AvailableCommand, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import { agentSays } from "../prompts.ts";
+import { WIPE_COMMAND } from "./wipe.ts";
+
+/** The slash commands of one session's whole chain. The agent's `/help` knows only its own, so the rest are added. */
+export class CommandList {
+  #commands: AvailableCommand[] = [];
+  /** What the agent has said so far, while it answers `/help`. */
+  #help: string | undefined;
+
+  /** The update as the editor should get it. */
+  passing(update: SessionUpdate): SessionUpdate {
+    if (this.#help !== undefined && update.sessionUpdate === "agent_message_chunk" && update.content?.type === "text")
+      this.#help += update.content.text;
+    if (update.sessionUpdate !== "available_commands_update" || !Array.isArray(update.availableCommands)) return update;
+    this.#commands = [
+      ...update.availableCommands.filter((command) => command?.name !== WIPE_COMMAND.name),
+      WIPE_COMMAND,
+    ];
+    return { ...update, availableCommands: this.#commands };
+  }
+
+  /** Returns the function to call when the agent has answered, which gives what that answer left out. */
+  beginHelp(): () => SessionUpdate | undefined {
+    this.#help = "";
+    return () => {
+      const named = new Set(this.#help?.match(/(?<=\/)[\w:-]*\w/g));
+      this.#help = undefined;
+      const rest = named.size > 0 ? this.#commands.filter(({ name }) => !named.has(name)) : [];
+      const lines = rest.map(({ name, description }) => `\n- \`/${name}\`: ${description}`);
+      return lines.length > 0 ? agentSays(lines.join("")) : undefined;
+    };
+  }
+}

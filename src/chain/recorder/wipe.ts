@@ -1,0 +1,47 @@
+/** `/wipe-session`. The command and its answer are not recorded, since they would be a trace too. */
+import type { AvailableCommand, PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import type { Signal } from "../../actors/cancellation.ts";
+import { confirm } from "../confirm.ts";
+import type { Port } from "../port.ts";
+import { agentSays } from "../prompts.ts";
+
+export const WIPE_COMMAND: AvailableCommand = {
+  name: "wipe-session",
+  description: "Remove every trace of this conversation",
+};
+
+const QUESTION = {
+  title: "Wipe this session",
+  detail: "Its messages, tool output, tangents and sub-sessions are removed from disk. This cannot be undone.",
+  yes: "Wipe",
+};
+
+export type Wiping = {
+  editor: Port;
+  agent: Port;
+  erase: () => void;
+  /** The params that open the session again, once it is empty. */
+  reopening: () => unknown;
+  signal: Signal;
+};
+
+export async function wipe(sessionId: string, agentSessionId: string, wiping: Wiping): Promise<PromptResponse> {
+  const { editor, agent, erase, reopening, signal } = wiping;
+  const show = (update: object): void => editor.notify("session/update", { sessionId, update });
+  if (!(await confirm(editor, sessionId, QUESTION, signal))) {
+    show(agentSays("Nothing was wiped."));
+    return { stopReason: signal.aborted ? "cancelled" : "end_turn" };
+  }
+  // Closed first, because an agent writes its last files as it closes.
+  await agent.request("session/close", { sessionId: agentSessionId });
+  try {
+    erase();
+  } finally {
+    await agent.request("session/resume", reopening());
+  }
+  show({ sessionUpdate: "session_info_update", title: null });
+  show(
+    agentSays("The session is wiped, and goes on as an empty conversation. Your editor may keep a copy of its own."),
+  );
+  return { stopReason: "end_turn" };
+}
