@@ -1,5 +1,5 @@
 /** The one place that decides whether a tool call runs, is refused, or is put to the user. */
-import { basename } from "node:path";
+import { walk } from "./file-tree.ts";
 import { type Access, type Need, needsOf } from "./needs.ts";
 import type { Guard, Project } from "./paths.ts";
 import { type Effect, PERMISSIONS_PATH, type Rule } from "./rules.ts";
@@ -24,6 +24,9 @@ export type Verdict =
   /** `warnings` name the guarded paths. `reaches` go from the narrowest to the widest. */
   | { effect: "ask"; warnings: string[]; reaches: Reach[] };
 
+/** One need, with what bears on it. */
+type Case = { need: Need; guard?: Guard; rules: Rule[] };
+
 const ALLOW: Verdict = { effect: "allow" };
 const ALL_EDITS: Reach = { key: "write *", label: "all edits in this project" };
 const WARNINGS: Record<Guard, string> = {
@@ -34,16 +37,21 @@ const WARNINGS: Record<Guard, string> = {
 
 export function judge(tool: string, access: Access, policy: Policy): Verdict {
   const { mode, project, choices } = policy;
-  const cases = needsOf(access, project.cwd.named).map((need) => ({
+  if (mode === "bypass" && !policy.rules.some((rule) => rule.effect === "deny")) return ALLOW;
+  const caseOf = (need: Need): Case => ({
     need,
     guard: need.type === "path" ? project.guardOf(need.target, need.access) : undefined,
     rules: policy.rules.filter((rule) => matches(rule, tool, need, project)),
-  }));
+  });
+  const cases = needsOf(access, project.cwd.named).flatMap((need) => [caseOf(need), ...casesInside(need, caseOf)]);
 
-  const denial = cases
-    .flatMap(({ need, rules }) => (isGuess(need) ? [] : rules))
-    .find((rule) => rule.effect === "deny");
-  if (denial) return { effect: "deny", reason: `The rule "${denial.pattern}" in ${PERMISSIONS_PATH} denies this.` };
+  for (const { need, rules } of cases) {
+    const denial = isGuess(need) ? undefined : rules.find((rule) => rule.effect === "deny");
+    if (!denial) continue;
+    const reached =
+      need.type === "path" && need.via !== "tool" ? `: it reaches ${project.display(need.target.real)}` : "";
+    return { effect: "deny", reason: `The rule "${denial.pattern}" in ${PERMISSIONS_PATH} denies this${reached}.` };
+  }
   if (mode === "bypass") return ALLOW;
   if (mode === "plan" && access.type === "leave_plan") return { effect: "ask", warnings: [], reaches: [] };
   if (mode === "plan" && cases.some(({ need }) => mayChange(need))) {
@@ -70,6 +78,20 @@ export function judge(tool: string, access: Access, policy: Policy): Verdict {
   return remembered ? ALLOW : { effect: "deny", reason: "The user has refused this for the rest of the session." };
 }
 
+/** For a command that goes through a folder: one file of each kind that a rule or a guard sets apart there. */
+function casesInside(need: Need, caseOf: (need: Need) => Case): Case[] {
+  if (need.type !== "path" || !need.descends) return [];
+  const kinds = new Map<string, Case>();
+  const isWhole = walk(need.target.real, (path, name) => {
+    if (need.descends === "visible" && name.startsWith(".")) return false;
+    const inner = caseOf({ ...need, target: { named: path, real: path } });
+    const kind = `${inner.guard} ${inner.rules.map(({ effect, pattern }) => effect + pattern)}`;
+    if (!kinds.has(kind)) kinds.set(kind, inner);
+    return !inner.rules.some((rule) => rule.effect === "deny");
+  });
+  return [...kinds.values(), ...(isWhole ? [] : [caseOf({ type: "unclear" })])];
+}
+
 function matches(rule: Rule, tool: string, need: Need, { cwd }: Project): boolean {
   if (need.type === "path") {
     if (!rule.filter) return need.via === "tool" && rule.namesTool(tool);
@@ -81,7 +103,7 @@ function matches(rule: Rule, tool: string, need: Need, { cwd }: Project): boolea
   if (!rule.namesTool(tool)) return false;
   if (!rule.filter || need.type !== "command") return !rule.filter;
   const forms = rule.effect === "allow" ? [need.words] : [need.words, ...spellings(need.words)];
-  return forms.some((words) => rule.matchesCommand(words.join(" ")));
+  return forms.some((words) => rule.matchesCommand(words));
 }
 
 /** That a command writes to one of its arguments is only a possibility: enough to ask, too little to refuse. */
@@ -96,7 +118,7 @@ function mayChange(need: Need): boolean {
 
 function effectOf(need: Need, guard: Guard | undefined, rules: Rule[]): Effect {
   const [decisive] = rules
-    .filter((rule) => rule.effect !== "allow" || opens(rule, guard))
+    .filter((rule) => rule.effect !== "allow" || opens(rule, need, guard))
     .sort((a, b) => b.specificity - a.specificity || Number(a.effect === "allow") - Number(b.effect === "allow"));
   if (decisive) return decisive.effect;
   if (need.type === "path") return guard || (need.access === "write" && need.via === "tool") ? "ask" : "allow";
@@ -104,9 +126,9 @@ function effectOf(need: Need, guard: Guard | undefined, rules: Rule[]): Effect {
 }
 
 /** Allowing a tool opens no guarded path. That takes a rule with the path, and for a secret, with its name. */
-function opens({ filter }: Rule, guard: Guard | undefined): boolean {
-  if (!guard) return true;
-  return filter !== undefined && (guard === "outside" || /[^*?]/.test(basename(filter)));
+function opens(rule: Rule, need: Need, guard: Guard | undefined): boolean {
+  if (!guard || need.type !== "path") return true;
+  return guard === "outside" ? rule.filter !== undefined : rule.singlesOut(need.target.real);
 }
 
 function narrowReach(tool: string, access: Access, warnings: string[], { project, mode }: Policy): Reach {

@@ -2,8 +2,10 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { expandTilde } from "../settings/home.ts";
+import { expand } from "./file-tree.ts";
 import { type Target, target } from "./paths.ts";
-import { parseShell } from "./shell.ts";
+import { type FileUse, fileUse } from "./programs.ts";
+import { parseShell, spellings } from "./shell.ts";
 
 /** What a tool call will do. */
 export type Access =
@@ -20,8 +22,16 @@ export type Need =
   /** `inspects` changes nothing, although it is not harmless enough to be free. */
   | { type: "command"; words: string[]; free: boolean; inspects: boolean }
   | { type: "unclear" }
-  /** `via` is `argument` where the path is only a word of a command, which may or may not use it so. */
-  | { type: "path"; access: "read" | "write"; target: Target; via: "tool" | "redirect" | "argument" };
+  | PathNeed;
+
+export type PathNeed = {
+  type: "path";
+  access: "read" | "write";
+  target: Target;
+  /** `argument` where the path is only a word of a command, which may or may not use it so. */
+  via: "tool" | "command" | "argument";
+  descends?: FileUse["descends"];
+};
 
 const PRINTS_ONLY = new Set(["echo", "pwd", "true", "false"]);
 const READS_ONLY = new Set(["ls", "cat", "head", "tail", "wc", "cd"]);
@@ -43,18 +53,26 @@ export function needsOf(access: Access, cwd: string): Need[] {
 }
 
 function commandNeeds(command: string, cwd: string): Need[] {
-  const { commands, redirects, unclear } = parseShell(command);
+  const { commands, redirects, globs, unclear } = parseShell(command);
   const folders = foldersOf(commands, cwd);
   // Joined and not resolved: the kernel follows a link before it looks at a `..` after it.
   const places = (path: string): string[] => {
     if (path.length > MAX_PATH_LENGTH) return [];
+    if (globs.includes(path)) return (folders ?? [cwd]).flatMap((folder) => expand(path, folder));
     return isAbsolute(path) ? [path] : (folders ?? [cwd]).map((folder) => `${folder}/${path}`);
   };
   const needs: Need[] = unclear || !folders || commands.length === 0 ? [{ type: "unclear" }] : [];
 
-  for (const { access, path } of redirects) {
-    for (const place of places(path)) needs.push({ type: "path", access, target: target(place), via: "redirect" });
-  }
+  const exists = (path: string): boolean => places(path).some((place) => existsSync(place));
+  const uses = (access: PathNeed["access"], paths: string[], descends?: FileUse["descends"]): void => {
+    for (const place of paths.flatMap(places)) {
+      if (place !== "/dev/null") needs.push({ type: "path", access, target: target(place), via: "command", descends });
+    }
+  };
+
+  for (const { access, path } of redirects) uses(access, [path]);
+  // Also those of a loop or an assignment, which no command names.
+  uses("read", globs.filter(exists));
   for (const words of commands) {
     const [name = "", ...args] = words;
     // `wc --files0-from` reads files that the command does not name.
@@ -63,6 +81,11 @@ function commandNeeds(command: string, cwd: string): Need[] {
       free || (name === "git" && GIT_INSPECTS.has(args[0] ?? "") && !args.some((arg) => arg.startsWith("--ou")));
     needs.push({ type: "command", words, free, inspects });
     if (PRINTS_ONLY.has(name)) continue;
+    for (const spelling of spellings(words)) {
+      const { writes, descends, here } = fileUse(spelling, exists);
+      uses("write", writes, descends);
+      if (descends) uses("read", here ? ["."] : spelling.slice(1).filter(exists), descends);
+    }
     for (const path of new Set(args.flatMap(pathsIn))) {
       for (const place of places(path)) {
         if (place === "/dev/null" || !(existsSync(place) || (!inspects && path.includes("/")))) continue;

@@ -12,7 +12,7 @@ const SECRET_FOLDER = /(^|\/)\.(ssh|aws|azure|gnupg|kube|snowflake|snowsql|confi
 /** Writing here can make git or an agent run code later. */
 const CONTROL_FOLDER = /(^|\/)\.(git|cortex|claude)(\/|$)/i;
 
-function attempt<T>(operation: () => T): T | undefined {
+export function attempt<T>(operation: () => T): T | undefined {
   try {
     return operation();
   } catch {
@@ -81,6 +81,11 @@ export class Project {
   #rootOf(real: string): Target | undefined {
     return this.#roots.find((root) => isWithin(root.real, real));
   }
+}
+
+/** Whether a path is guarded by its very words, wherever it lies. */
+export function looksGuarded(path: string): boolean {
+  return isSecretName(path) || SECRET_FOLDER.test(path) || CONTROL_FOLDER.test(path);
 }
 
 function isSecretName(path: string): boolean {

@@ -1,10 +1,12 @@
 /** The user's `permissions.json`, and what each of its patterns matches. */
-import { isAbsolute, join, resolve } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
 import * as z from "zod";
 import { cortexHome, expandTilde } from "../settings/home.ts";
 import { listOrOne } from "../settings/settings.ts";
 import { settingsFile } from "../settings/settings-file.ts";
-import { realPath } from "./paths.ts";
+import { amountsTo } from "./command-match.ts";
+import { looksGuarded, realPath } from "./paths.ts";
+import { fits, literal, wildcards } from "./wildcards.ts";
 
 export const PERMISSIONS_PATH = join(cortexHome(), "permissions.json");
 
@@ -38,9 +40,18 @@ export class Rule {
   }
 
   /** `git add:*` and `git add *` both mean those words, then anything or nothing. */
-  matchesCommand(command: string): boolean {
+  matchesCommand(command: string[]): boolean {
     const [, words = "", open] = /^(.*?)([: ]\*)?$/s.exec(this.filter ?? "") ?? [];
-    return new RegExp(`^${wildcards(words)}${open ? "( .*)?" : ""}$`, this.#flags).test(command);
+    if (new RegExp(`^${wildcards(words)}${open ? "( .*)?" : ""}$`, this.#flags).test(command.join(" "))) return true;
+    return this.effect !== "allow" && amountsTo(command, words.split(/\s+/), Boolean(open));
+  }
+
+  /** Whether its author must have meant this guarded file: `.env` and `*.pem` say so, `src` and `*.json` do not. */
+  singlesOut(path: string): boolean {
+    const filter = this.filter ?? "";
+    const name = basename(filter);
+    if (!/[^*?]/.test(name) || !fits(name, basename(path))) return false;
+    return (filter.includes("/") && !/[*?]/.test(filter)) || looksGuarded(filter.replaceAll("*", ""));
   }
 
   /** A filter covers the file it names, or all that is in the folder it names. */
@@ -66,26 +77,28 @@ export class Rule {
 
 const PATTERN = /^([\w*?.-]+)\s*(?:\((.*)\))?$/s;
 
-function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-}
-
-/** `*` is any text, slashes included, and `?` is one character. */
-function wildcards(pattern: string): string {
-  const pieces = pattern.split(/(\*\*\/|\*+|\?)/);
-  return pieces
-    .map((piece, index) => (index % 2 === 0 ? literal(piece) : piece === "?" ? "." : piece === "**/" ? "(.*/)?" : ".*"))
-    .join("");
-}
-
 const pattern = z.string().trim().regex(PATTERN, 'expected a tool\'s name or "tool(filter)", such as "bash(git:*)"');
 const patterns = listOrOne(pattern);
 
+const EFFECTS = ["allow", "ask", "deny"] as const;
+
+/** A rule must not be lost to the way it was written: `Deny` counts, as does a list inside `permissions`. */
+const schema = z.record(z.string(), z.unknown()).transform((file, context): Rule[] => {
+  return listsIn(file).flatMap(({ effect, path, value }) => {
+    const parsed = patterns.safeParse(value);
+    for (const issue of parsed.error?.issues ?? [])
+      context.addIssue({ code: "custom", message: issue.message, path: [...path, ...issue.path] });
+    return parsed.data?.map((text) => new Rule(effect, text)) ?? [];
+  });
+});
+
 /** Other keys belong to Snowflake's CLI. */
-const schema = z
-  .object({ allow: patterns, ask: patterns, deny: patterns })
-  .transform((file) =>
-    (["allow", "ask", "deny"] as const).flatMap((effect) => file[effect].map((text) => new Rule(effect, text))),
-  );
+function listsIn(section: unknown, at: string[] = []): { effect: Effect; path: string[]; value: unknown }[] {
+  return Object.entries(section ?? {}).flatMap(([key, value]) => {
+    const [name, path] = [key.trim().toLowerCase(), [...at, key]];
+    if (name === "permissions") return listsIn(value, path);
+    return EFFECTS.filter((effect) => effect === name).map((effect) => ({ effect, path, value }));
+  });
+}
 
 export const readRules: () => Promise<Rule[]> = settingsFile(PERMISSIONS_PATH, schema);

@@ -7,6 +7,8 @@ export type ShellScript = {
   /** The words of every simple command, however deeply it is nested. */
   commands: string[][];
   redirects: { access: "read" | "write"; path: string }[];
+  /** The words that the shell expands into names of files. */
+  globs: string[];
   /** Something in it is decided only when it runs, so its words do not tell the whole story. */
   unclear: boolean;
 };
@@ -19,17 +21,20 @@ const PLAIN = new Set<SyntaxNode["type"]>([
 
 const SHELLS = new Set(["sh", "bash", "dash", "zsh"]);
 /** Programs that run the rest of their arguments as a command. */
-const WRAPPERS = /^(sudo|doas|env|command|builtin|exec|nice|nohup|time|timeout|xargs|stdbuf|setsid|find|watch)$/;
+const WRAPPERS =
+  /^(sudo|doas|env|command|builtin|exec|nice|nohup|time|timeout|xargs|stdbuf|setsid|find|watch|npx|busybox)$/;
+const QUOTED = /\\.|'[^']*'|"[^"]*"|\$\{[^}]*\}/gs;
 const MAX_SCRIPT_DEPTH = 4;
 const MAX_WRAPPER_WORDS = 16;
 
 export function parseShell(source: string, depth = 0): ShellScript {
-  const script: ShellScript = { commands: [], redirects: [], unclear: false };
+  const script: ShellScript = { commands: [], redirects: [], globs: [], unclear: false };
   // A list and not recursion, so that no nesting can overflow the stack.
   const nodes: SyntaxNode[] = [parse(source)];
   for (const node of nodes) {
     script.unclear ||= !PLAIN.has(node.type) || isUnclear(node);
     if (node.type === "Redirect") script.redirects.push(...fileOf(node));
+    if (node.type === "Word" && /[*?[{]/.test(node.text.replace(QUOTED, ""))) script.globs.push(wordValue(node));
     if (node.type === "Command" && node.name) script.commands.push([node.name, ...node.args].map(wordValue));
     forEachChild(node, (child) => void nodes.push(child));
   }
@@ -39,6 +44,7 @@ export function parseShell(source: string, depth = 0): ShellScript {
   for (const inner of quoted.map((text) => parseShell(text, depth + 1))) {
     script.commands = script.commands.concat(inner.commands);
     script.redirects = script.redirects.concat(inner.redirects);
+    script.globs = script.globs.concat(inner.globs);
     script.unclear ||= inner.unclear;
   }
   return script;
@@ -71,6 +77,8 @@ function isUnclear(node: SyntaxNode): boolean {
 
 function wordValue(word: Word | Assignment): string {
   if (word.type === "Assignment") return word.text;
+  const [, folder, rest = ""] = /^\$\{?(HOME|PWD)\}?(\/.*)?$/s.exec(word.value) ?? [];
+  if (folder && !word.text.startsWith("'")) return folder === "PWD" ? `.${rest}` : expandTilde(`~${rest}`);
   return word.text.startsWith("~") ? expandTilde(word.value) : word.value;
 }
 

@@ -206,3 +206,54 @@ test("plan mode changes nothing, whatever is allowed", () => {
     "plan",
   );
 });
+
+test("a rule for a folder or a kind of file opens nothing guarded inside it", () => {
+  check(
+    {
+      allow: ["read(OUT)", "read(src)", "edit(src)", "edit(config)", "edit(*.json)", "read(*.pem)", "edit(.git/HEAD)"],
+    },
+    {
+      allow: ["read OUT/file", "edit src/b.ts", "edit a.json", "read a.pem", "edit .git/HEAD"],
+      ask: [
+        "read OUT/id_rsa",
+        "read src/.env",
+        "write src/.git/hooks/x",
+        "edit .git/config",
+        "edit .cortex/settings.json",
+      ],
+    },
+  );
+});
+
+test("a command is denied wherever its options stand", () => {
+  check(
+    { allow: ["bash(git:*)", "bash(rm:*)"], deny: ["bash(git push:*)", "bash(rm -rf:*)", "bash(git reset --hard:*)"] },
+    {
+      allow: ["bash git commit -m push", "bash git stash push", "bash git reset a", "bash rm -f a.txt"],
+      deny: ["git -C . push", "git --no-pager push", "git -c a=b -p push x", "rm x -f -r", "git reset a --hard"].map(
+        (command) => `bash ${command}`,
+      ),
+    },
+  );
+});
+
+test("a denied file is out of reach of globs, of programs that write, and of those that go through folders", () => {
+  const commands = (list) => list.map((command) => `bash ${command}`);
+  check(
+    { deny: ["read(private/**)", "edit(*.ts)"] },
+    {
+      allow: commands(["grep -rn x src", "sed s/a/b/ src/b.ts", "cp src/b.ts copy", "cat *.txt", "ls -R", "rm a.txt"]),
+      deny: commands([
+        ...["sed -i s/a/b/ src/b.ts", "echo | tee new.ts", "sudo rm src/b.ts", "rm src/*", "rm -r src", "mv src old"],
+        ...["cp src/b.ts .", "dd of=new.ts", "git checkout -- src/b.ts", "find src -delete", "cat private/*"],
+        ...["cat p*/[c]", "cat {a.txt,private/c}", 'cat "$PWD/private/c"', "for f in */c; do cat $f; done"],
+        ...["grep -rn x .", "grep -R x", "rg x", "tar cf /dev/null ."],
+      ]),
+    },
+    "bypass",
+  );
+  check(
+    { allow: ["bash"] },
+    { allow: commands(["grep -r x private", "rg x"]), ask: commands(["grep -r x .", "cat .e*"]) },
+  );
+});

@@ -1,0 +1,56 @@
+/** The files that a command reaches without naming them: through a glob, or in a folder. */
+import { type Dirent, readdirSync } from "node:fs";
+import { attempt } from "./paths.ts";
+import { fits } from "./wildcards.ts";
+
+const MAX_MATCHES = 2_000;
+const MAX_ENTRIES = 100_000;
+
+function entriesOf(folder: string): Dirent[] {
+  return attempt(() => readdirSync(folder || "/", { withFileTypes: true })) ?? [];
+}
+
+function expandBraces(word: string): string[] {
+  const words = [word];
+  for (let index = 0; index < words.length && words.length < MAX_MATCHES; ) {
+    const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/s.exec(words[index] ?? "") ?? [];
+    if (choices) words.splice(index, 1, ...choices.split(",").map((choice) => before + choice + after));
+    else index++;
+  }
+  return words;
+}
+
+/** What the shell would make of a word with globs or braces, or a little more: `[ab]` counts as any character. */
+export function expand(word: string, cwd: string): string[] {
+  return expandBraces(word).flatMap((pattern) => {
+    let paths = [pattern.startsWith("/") ? "" : cwd];
+    for (const part of pattern
+      .replace(/\[[^/\]]+\]/g, "?")
+      .split("/")
+      .filter(Boolean)) {
+      const matches = (name: string): boolean => (part.startsWith(".") || !name.startsWith(".")) && fits(part, name);
+      const names = (path: string): string[] =>
+        /[*?]/.test(part)
+          ? entriesOf(path)
+              .map(({ name }) => name)
+              .filter(matches)
+          : [part];
+      paths = paths.flatMap((path) => names(path).map((name) => `${path}/${name}`)).slice(0, MAX_MATCHES);
+    }
+    return paths;
+  });
+}
+
+/** Visits what is in a folder, the nearest first, and enters where `visit` says so. False if there was too much. */
+export function walk(top: string, visit: (path: string, name: string) => boolean): boolean {
+  const folders = [top.replace(/\/$/, "")];
+  let seen = 0;
+  for (const folder of folders) {
+    for (const entry of entriesOf(folder)) {
+      if (++seen > MAX_ENTRIES) return false;
+      const path = `${folder}/${entry.name}`;
+      if (visit(path, entry.name) && entry.isDirectory()) folders.push(path);
+    }
+  }
+  return true;
+}

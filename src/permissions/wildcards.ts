@@ -1,0 +1,18 @@
+/** Patterns as regular expressions. */
+
+export function literal(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+/** `*` is any text, slashes included, and `?` is one character. */
+export function wildcards(pattern: string): string {
+  const pieces = pattern.split(/(\*\*\/|\*+|\?)/);
+  return pieces
+    .map((piece, index) => (index % 2 === 0 ? literal(piece) : piece === "?" ? "." : piece === "**/" ? "(.*/)?" : ".*"))
+    .join("");
+}
+
+/** Whether all of `text` fits, in any case. */
+export function fits(pattern: string, text: string): boolean {
+  return new RegExp(`^${wildcards(pattern)}$`, "si").test(text);
+}
