@@ -26,7 +26,11 @@ export const glob = defineTool({
       access: { type: "read", target },
       async run() {
         const base = searchBase(target.real);
-        const matches = await globMatcher(leading ? `./${rest}` : rest);
+        const matches = await globMatcher(
+          leading ? `./${rest}` : rest,
+          base.folder,
+          leading ? base.folder : project.cwd.real,
+        );
         const found: string[] = [];
         await ripgrep(["--files"], base, context, (file) => {
           if (matches(file) && mayReveal("glob", `${base.folder}/${file}`, "name", policy)) found.push(file);

@@ -11,7 +11,7 @@ const LONG_LINES = ["--max-columns=400", "--max-columns-preview"];
 
 /** Spares ripgrep the files whose name cannot match. As a file type, since that leaves the ignore files in force. */
 function onlyNames(glob = ""): string[] {
-  const name = /^(?:[^{(!]*\/)?((?:[\w.*?-]|\{[\w.-]+(?:,[\w.-]+)+\})+)$/.exec(glob)?.[1];
+  const name = /^(?:[^{(!,]*\/)?((?:[\w.*?-]|\{[\w.-]+(?:,[\w.-]+)+\})+)$/.exec(glob)?.[1];
   return name && !/\*\*|\.\./.test(name) ? [`--type-add=wanted:${name}`, "--type=wanted"] : [];
 }
 
@@ -42,7 +42,7 @@ export const grep = defineTool({
       access: { type: "read", target },
       async run() {
         const base = searchBase(target.real);
-        const matches = await globMatcher(glob ?? "**");
+        const matches = await globMatcher(glob ?? "**", base.folder, policy.project.cwd.real);
         const found: { file: string; text: string }[] = [];
         let [length, full] = [0, false];
         await ripgrep([...args, ...onlyNames(glob)], base, context, (line) => {

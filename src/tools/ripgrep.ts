@@ -1,6 +1,6 @@
 /** What `glob` and `grep` share: ripgrep walks the tree and honours the ignore files. */
-import { statSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import { Scope } from "../actors/cancellation.ts";
 import { Failure, isFailure, unlessMissing } from "../actors/failure.ts";
 import { clip, headline } from "../text/display.ts";
@@ -9,16 +9,28 @@ import type { ToolContext } from "./tool.ts";
 
 const TIMEOUT_MS = 60_000;
 const MAX_LINE_LENGTH = 8_192;
-const COMMON = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--glob=!.git"];
+const COMMON = ["--no-config", "--hidden", "--no-messages", "--glob=!.git"];
 
 /**
- * Tests paths below a search's folder. A pattern with no slash matches a file's name at any depth.
+ * Tests paths below a search's folder. A pattern with no slash matches a file's name at any depth, and one with a
+ * slash may start from that folder, from `cwd` or from the root.
  * It is not left to ripgrep, whose own globs override the ignore files.
  */
-export async function globMatcher(pattern: string): Promise<(path: string) => boolean> {
+export async function globMatcher(pattern: string, folder: string, cwd: string): Promise<(path: string) => boolean> {
   const { default: picomatch } = await import("picomatch");
-  const matches = picomatch(pattern, { dot: true });
-  return pattern.includes("/") ? (path) => matches(path) : (path) => matches(basename(path));
+  // Folders such as `(auth)` are common, and picomatch would take them for a group.
+  const escaped = pattern.replace(/(?<![\\@?!+*])\(([^()|]*)\)/g, "\\($1\\)");
+  const matches = picomatch(escaped.includes("{") ? escaped : [escaped, ...escaped.split(/, ?/).filter(Boolean)], {
+    dot: true,
+  });
+  if (!pattern.includes("/")) return (path) => matches(basename(path));
+  const prefix = pattern.startsWith("/") ? folder : relative(cwd, folder);
+  if (!prefix || /^[*!]/.test(pattern)) return (path) => matches(path);
+  return (path) => matches(path) || matches(`${prefix}/${path}`);
+}
+
+function isInRepository(folder: string): boolean {
+  return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
 }
 
 /** The folder to search from, and what to search there. */
@@ -45,7 +57,14 @@ export async function ripgrep(
   });
   let complaint = "";
   try {
-    const program = { file: rgPath, args: [...COMMON, ...args, "--", subject], cwd: folder, mergeOutput: false };
+    // Inside a repository this option would also apply the ignore files above its top, which git does not.
+    const ignoring = isInRepository(folder) ? [] : ["--no-require-git"];
+    const program = {
+      file: rgPath,
+      args: [...COMMON, ...ignoring, ...args, "--", subject],
+      cwd: folder,
+      mergeOutput: false,
+    };
     const { code } = await shell.runProgram(program, scope, ({ from, text }) => {
       if (from === "stdout") lines.push(text);
       else complaint = clip(complaint + text, MAX_LINE_LENGTH);

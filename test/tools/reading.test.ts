@@ -100,6 +100,18 @@ test("grep honours .gitignore, and takes its pattern as text and not as an optio
   ]);
 });
 
+test("a search ignores what git ignores and no more, and takes patterns as people write them", async () => {
+  const files = { ".git/HEAD": "", "../.gitignore": "*\n", "src/a.ts": "x", "app/(auth)/[id]/p.tsx": "x" };
+  const calls = [
+    call("glob", { pattern: "app/(auth)/[id]/**" }),
+    call("glob", { pattern: "src/*.ts", path: "src" }),
+    call("grep", { pattern: "x", path: "src", glob: "src/*.ts" }),
+    call("grep", { pattern: "x", glob: "*.js,*.ts" }),
+  ];
+  const { results } = await runTools(calls, { files });
+  expect(results).toEqual(["app/(auth)/[id]/p.tsx", "src/a.ts", "src/a.ts:1:x", "src/a.ts:1:x"]);
+});
+
 test("a search with too many results stops, and says so", async () => {
   const { results } = await runTools([call("grep", { pattern: "line" })], { files: { a: lines(200_000) } });
   expect(results[0]).toMatch(/a:300:line 300\n\[More matches/);
