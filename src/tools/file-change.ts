@@ -1,5 +1,6 @@
 /** What `write` and `edit` have in common: work out the new text, show it as a diff, save it. */
 import type { ToolCallContent } from "@agentclientprotocol/sdk/unstable";
+import { Failure } from "../actors/failure.ts";
 import { withoutBom } from "../text/encoding.ts";
 import { encodeFor, type TextFile } from "./files.ts";
 import { sharedEnds } from "./line-ends.ts";
@@ -28,13 +29,23 @@ export function changeStep({ verb, kind, filePath, apply }: Change, { policy, fi
     encodeFor(file, text);
     return { file, text, report, shown: [diff(path, file, text)] };
   };
+  /** Set once the user is asked. It has no text if there was no diff to show. */
+  let asked: { text?: string } | undefined;
   return {
     title: `${verb} ${project.display(target.real)}`,
     access: { type: "write", target },
     locations: [{ path }],
-    preview: async () => (await workOut()).shown,
+    async preview(): Promise<ToolCallContent[]> {
+      asked = {};
+      const { file, shown } = await workOut();
+      asked = { text: file.text };
+      return shown;
+    },
     async run(): Promise<Outcome> {
       const { file, text, report, shown } = await workOut();
+      if (asked && asked.text !== file.text) {
+        throw new Failure("stale", `${file.path} has changed since the user was asked. Read it again first.`);
+      }
       await files.save(file, text, signal);
       return { text: report, shown };
     },

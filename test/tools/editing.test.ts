@@ -101,6 +101,27 @@ test("a change made while the user decides is not overwritten", async () => {
   expect([workspace.read("a"), editor.toolCalls[0].status]).toEqual(["user's", "failed"]);
 });
 
+test("an edit applies no more than the diff that was approved", async () => {
+  const { editor, workspace, model } = await startCortex({
+    files: { a: "a\n" },
+    model: [{ calls: [edit("a", "a", "b", { replace_all: true })] }],
+  });
+  editor.handlers["session/request_permission"] = () => {
+    workspace.write("a", "a\ndata\n");
+    return choose("allow_once")();
+  };
+  await editor.prompt();
+  expect([workspace.read("a"), model.results[0]]).toEqual(["a\ndata\n", expect.stringContaining("has changed")]);
+});
+
+test("a stray byte leaves a file UTF-8, and one accent leaves it western", async () => {
+  const damaged = (word) => Buffer.concat([Buffer.from(`héllo ${word}\n`), Buffer.of(0xff, 10)]);
+  const files = { a: damaged("old"), b: Buffer.from("titre=Bibliothèque\nfoo=1\n", "latin1") };
+  const { workspace, results } = await runTools([edit("a", "old", "né 日"), read("a"), read("b")], { files });
+  expect(workspace.bytes("a")).toEqual(damaged("né 日"));
+  expect(results.slice(1)).toEqual(["héllo né 日", "Bibliothèque"].map((words) => expect.stringContaining(words)));
+});
+
 test("a write makes folders, and keeps a file's mode, links and line ends", async () => {
   const calls = [write("deep/er/new", "x"), read("soft"), write("soft", "a\nb\n"), edit("hard", "1", "2")];
   const { editor, workspace } = await startCortex({
