@@ -31,9 +31,26 @@ export async function readJsonFile(path: string): Promise<JsonFile> {
     const problem = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
     throw badSettings(placeAt(errors[0].offset), `not valid JSON (${problem.toLowerCase()})`);
   }
+  const repeated = tree && repeatedKey(tree);
+  if (repeated) throw badSettings(placeAt(repeated.offset), `the key ${JSON.stringify(repeated.value)} occurs twice`);
   const nearest = (at: JsonPath): Node | undefined =>
     tree && (findNodeAtLocation(tree, at) ?? nearest(at.slice(0, -1)));
   return { ...decoded, value: tree ? getNodeValue(tree) : {}, placeOf: (at) => placeAt(nearest(at)?.offset ?? 0) };
+}
+
+/** JSON lets the later of two equal keys win, which would drop the other in silence. */
+function repeatedKey(tree: Node): Node | undefined {
+  const nodes = [tree];
+  for (const { type, children = [] } of nodes) {
+    const keys = new Set<unknown>();
+    for (const child of children) {
+      const key = type === "object" ? child.children?.[0] : undefined;
+      if (key && keys.has(key.value)) return key;
+      keys.add(key?.value);
+      nodes.push(child);
+    }
+  }
+  return undefined;
 }
 
 /** The file's value as `schema` reads it. */

@@ -21,6 +21,7 @@ test("settings.json is read in the forms that people write, and a fault is named
     "settings.json, line 3: model.idleTimeoutMs",
   );
   expect(await modelWith("{\n“model”: 1 }")).toContain("settings.json, line 2: not valid JSON");
+  expect(await modelWith('{"model": {"default": "a",\n"default": "b"}}')).toContain('line 2: the key "default" occurs');
 });
 
 test.each(["CORTEX_HOME", "SNOWFLAKE_HOME"])("%s moves the home", async (variable) => {
