@@ -141,7 +141,7 @@ function reader(draft: Draft): ReturnType<Dialect["reader"]> {
 
 export const anthropic: Dialect = {
   paths: { complete: "/messages", models: "/models?limit=1000" },
-  headers: (key) => ({ "anthropic-version": "2023-06-01", "x-api-key": key ?? "" }),
+  headers: (key) => ({ "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key }) }),
   contextWindow: 200_000,
   // The list comes newest first.
   pick: (ids) => ids.find((id) => id.includes("sonnet")) ?? ids[0] ?? "claude-sonnet-5-6",

@@ -8,6 +8,8 @@ export type Model = {
   id: string;
   contextWindow?: number;
   maxOutputTokens?: number;
+  /** The limit to ask for, where the server's own default would cut answers short. */
+  usualOutputTokens?: number;
   /** Its server drops what does not fit, and reports no error. */
   cutsSilently?: boolean;
 };

@@ -5,10 +5,9 @@ import { cancellation, Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure, messageOf } from "../actors/failure.ts";
 import type { Dialect } from "./dialect.ts";
 import { Draft } from "./draft.ts";
-import { addressOf, Fault, providerFault } from "./faults.ts";
+import { addressOf, type Endpoint, Fault, providerFault } from "./faults.ts";
 import { consume, send } from "./http.ts";
 import type { ModelEvent } from "./protocol.ts";
-import type { Source } from "./sources.ts";
 
 /** A model may read a long prompt, or be loaded, before its first token. */
 const FIRST_TOKEN_ALLOWANCE = 3;
@@ -17,7 +16,7 @@ const MAX_ANSWER_LENGTH = 256 * 1024 * 1024;
 const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
 
 export type Exchange = {
-  source: Source;
+  source: Endpoint;
   dialect: Dialect;
   body: Buffer;
   idleTimeoutMs: number;
@@ -90,9 +89,10 @@ async function read(
     return !draft.closed;
   });
   if (draft.closed || draft.stop) return draft;
-  if (events > 0 || response.headers["content-type"]?.includes("event-stream")) {
+  if (events > 0 || (response.headers["content-type"]?.includes("event-stream") && !start.startsWith("{"))) {
     throw new Fault("broken", `${addressOf(source)} ended its answer early.`);
   }
-  const { message } = providerFault(source, start, response.statusCode);
-  throw new Fault("rejected", `${message} That is not an event stream. Check ${source.variables.url}.`);
+  const disguised = providerFault(source, start, response.statusCode);
+  if (disguised.kind !== "rejected") throw disguised;
+  throw new Fault("rejected", `${disguised.message} That is not an event stream. Check ${source.variables.url}.`);
 }

@@ -3,17 +3,43 @@ import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
 import { headline } from "../text/display.ts";
 import { parseJson } from "../text/json.ts";
-import type { Source } from "./sources.ts";
 
-/** The first three pass with time, `unreachable` seldom does, and `rejected` and `overflow` need another request. */
-export type FaultKind = "busy" | "broken" | "stalled" | "unreachable" | "rejected" | "overflow" | "auth";
+/** Where requests go. */
+export type Endpoint = {
+  baseUrl: string;
+  key?: string;
+  /** One that is sent in the body. Like the key, it is struck from what the server says. */
+  secret?: string;
+  /** Sent with every request, over the dialect's own. */
+  headers?: Record<string, string>;
+  /** What the user sets, for error messages. */
+  variables: { url: string; key?: string };
+  /** For a service whose errors do not mean what their status says. Undefined leaves the usual reading. */
+  explain?: (error: { status?: number; code: string; said: string }) => Fault | undefined;
+};
+
+/**
+ * The first three pass with time, and `unreachable` seldom does. `rejected` and `overflow` need another request,
+ * `no_model` another model, and `expired` another token. `finished` says that the model has nothing to add.
+ */
+export type FaultKind =
+  | "busy"
+  | "broken"
+  | "stalled"
+  | "unreachable"
+  | "rejected"
+  | "overflow"
+  | "no_model"
+  | "auth"
+  | "expired"
+  | "finished";
 
 export class Fault extends Failure {
   readonly kind: FaultKind;
   readonly retryAfterMs: number | undefined;
 
   constructor(kind: FaultKind, message: string, retryAfterMs?: number) {
-    super(kind === "auth" || kind === "overflow" ? kind : "model", message);
+    super(kind === "auth" || kind === "expired" ? "auth" : kind === "overflow" ? kind : "model", message);
     this.kind = kind;
     this.retryAfterMs = retryAfterMs;
   }
@@ -31,7 +57,7 @@ const errorBody = z.union([
 ]);
 
 /** The address of a source, without any credentials in it. */
-export function addressOf({ baseUrl }: Source): string {
+export function addressOf({ baseUrl }: Endpoint): string {
   return baseUrl.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "");
 }
 
@@ -53,16 +79,27 @@ function kindOf(status: number | undefined, label: string, text: string): FaultK
 }
 
 /** An error that the provider reported: with a status, or without one inside a stream that began well. */
-export function providerFault(source: Source, body: string, status?: number, retryAfterMs?: number): Fault {
+export function providerFault(source: Endpoint, body: string, status?: number, retryAfterMs?: number): Fault {
   const parsed = parseJson(body);
   const { message, type, code } = errorBody.safeParse(Array.isArray(parsed) ? parsed[0] : parsed).data ?? {};
   const text = message ?? body;
   const kind = kindOf(status ?? (typeof code === "number" ? code : undefined), `${type} ${code}`, text);
   // Some servers repeat the key they were sent. One too short to be a secret would only mangle words.
-  const said = headline(source.key && source.key.length >= 8 ? text.replaceAll(source.key, "[key]") : text, 600);
+  const secret = source.key ?? source.secret ?? "";
+  const said = headline(secret.length >= 8 ? text.replaceAll(secret, "[key]") : text, 600);
+  const explained = source.explain?.({ status, code: String(code ?? ""), said: said.replace(/\.?$/, ".") });
+  if (explained) return explained;
   const { url, key } = source.variables;
   const advice =
     kind === "auth" ? ` Check ${key ?? url}.` : status === 404 ? ` Check the model's name and ${url}.` : "";
   const answer = status === undefined ? "reported an error" : `answered ${status}`;
   return new Fault(kind, `${addressOf(source)} ${answer}: ${said.replace(/\.?$/, ".")}${advice}`, retryAfterMs);
+}
+
+/** Undefined in place of an expected failure. */
+export function unlessFailed<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error) => {
+    if (error instanceof Failure) return undefined;
+    throw error;
+  });
 }

@@ -2,19 +2,23 @@
 
 import { setTimeout as delay } from "node:timers/promises";
 import PQueue from "p-queue";
-import { type Signal, toAbortSignal } from "../actors/cancellation.ts";
+import { toAbortSignal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import type { Actor, HandlerContext } from "../actors/protocol.ts";
 import { readSettings } from "../settings/settings.ts";
+import { hasConnections } from "../snowflake/folder.ts";
+import type { Warehouse } from "../snowflake/warehouse.ts";
 import { type Conversation, Conversations } from "./conversations.ts";
 import type { Dialect, Model } from "./dialect.ts";
-import type { Draft } from "./draft.ts";
+import { Draft } from "./draft.ts";
 import { exchange } from "./exchange.ts";
-import { Fault, windowNamedIn } from "./faults.ts";
-import { DIALECTS, Models } from "./models.ts";
-import type { Completion, GatewayProtocol, ModelEvent, ModelRequest } from "./protocol.ts";
+import { type Endpoint, Fault, unlessFailed, windowNamedIn } from "./faults.ts";
+import { Models } from "./models.ts";
+import type { Completion, GatewayArgs, GatewayProtocol, ModelEvent, ModelRequest } from "./protocol.ts";
+import { Providers } from "./providers.ts";
 import { retryDelayMs } from "./retry-policy.ts";
-import { availableSources, type Source, sourceOf, splitModel } from "./sources.ts";
+import type { Caller, Source } from "./source.ts";
+import { AUTO, splitModel, withoutAccount } from "./sources.ts";
 import { messageTokens, prefixTokens } from "./tokens.ts";
 
 const CONCURRENT_REQUESTS = { inAll: 32, background: 6 };
@@ -22,7 +26,8 @@ const CONCURRENT_REQUESTS = { inAll: 32, background: 6 };
 type Context = HandlerContext<ModelEvent[]>;
 type Target = { source: Source; dialect: Dialect; model: Model; window: number };
 
-export const gatewayActor: Actor<undefined, GatewayProtocol> = () => {
+export const gatewayActor: Actor<GatewayArgs | undefined, GatewayProtocol> = (args) => {
+  const providers = new Providers(args?.connection);
   const conversations = new Conversations();
   const models = new Models();
   const queue = new PQueue({ concurrency: CONCURRENT_REQUESTS.inAll });
@@ -30,48 +35,73 @@ export const gatewayActor: Actor<undefined, GatewayProtocol> = () => {
   const inTurn = <T>(work: () => Promise<T>, background = false): Promise<T> =>
     background ? backgroundQueue.add(() => queue.add(work, { priority: -1 })) : queue.add(work);
 
-  async function targetOf(name: string, signal: Signal): Promise<Target> {
-    const source = sourceOf(name);
-    const dialect = DIALECTS[source.dialect];
-    const model = await models.resolve(source, splitModel(name).model, signal);
+  async function targetOf(name: string, caller: Caller): Promise<Target> {
+    const source = await providers.sourceOf(name);
+    // First, because the list that `auto` chooses from needs it.
+    await source.account?.logIn(caller);
+    const model = await models.resolve(source, splitModel(name).model, caller.signal);
+    const dialect = source.dialectOf(model.id);
     const window = (await readSettings()).model.contextWindow ?? model.contextWindow ?? dialect.contextWindow;
     return { source, dialect, model, window };
   }
 
-  async function complete(request: ModelRequest, context: Context): Promise<Completion> {
+  async function complete(request: ModelRequest, conversation: Conversation, context: Context): Promise<Completion> {
     const { signal } = context;
-    const conversation = conversations.extend(request);
-    const { source, dialect, model, window } = await targetOf(conversation.prefix.model, signal);
+    const { model: name } = conversation.prefix;
+    const notify = (text: string): Promise<void> => context.emit([{ type: "notice", text }]);
+    const caller = { signal, notify: request.background ? undefined : notify };
+    const { source, dialect, model, window } = await targetOf(name, caller);
     const { idleTimeoutMs } = (await readSettings()).model;
     const estimate = (): number => prefixTokens(conversation.prefix) + messageTokens(conversation.messages);
     if (model.cutsSilently && estimate() > window) {
       throw new Fault("overflow", `${model.id} is served with ${window} tokens, and this takes about ${estimate()}.`);
     }
 
-    const draft = await withRetries(conversation, dialect, context, (emit) => {
-      const body = dialect.encode(conversation, model);
-      return inTurn(() => exchange({ source, dialect, body, idleTimeoutMs, signal, emit }), request.background);
-    }).catch((error) => {
-      if (error instanceof Fault && error.kind === "overflow") models.learnWindow(model, windowNamedIn(error));
-      throw error;
-    });
-    const { stop = "end_turn", echo, inputTokens = estimate(), outputTokens } = draft;
-    return {
-      message: { role: "assistant", content: draft.blocks(), provider: model.provider, model: model.id, stop, echo },
-      tokens: { used: inputTokens + outputTokens, window },
-    };
+    try {
+      const draft = await withRetries(conversation, dialect, context, (emit) => {
+        const body = dialect.encode(conversation, model);
+        const attempt = (endpoint: Endpoint): Promise<Draft> =>
+          inTurn(() => exchange({ source: endpoint, dialect, body, idleTimeoutMs, signal, emit }), request.background);
+        return source.account?.authorized(caller, attempt) ?? attempt(source);
+      });
+      const { stop = "end_turn", echo, inputTokens = estimate(), outputTokens } = draft;
+      return {
+        message: { role: "assistant", content: draft.blocks(), provider: model.provider, model: model.id, stop, echo },
+        tokens: { used: inputTokens + outputTokens, window },
+      };
+    } catch (fault) {
+      if (!(fault instanceof Fault)) throw fault;
+      if (fault.kind === "overflow") models.learnWindow(model, windowNamedIn(fault));
+      const hasAnother = fault.kind === "no_model" && splitModel(name).model === AUTO && models.learnUnserved(model);
+      if (hasAnother) return complete(request, conversation, context);
+      throw fault;
+    }
   }
 
+  let opened: Promise<Warehouse> | undefined;
+  const warehouse = (): Promise<Warehouse> => {
+    opened ??= import("../snowflake/warehouse.ts").then(({ Warehouse }) => new Warehouse(args?.connection));
+    return opened;
+  };
+
   return {
-    tasks: ["complete", "contextWindow", "listModels"],
+    tasks: ["complete", "contextWindow", "listModels", "survey", "sqlTarget", "runSql"],
     handlers: {
-      complete,
-      contextWindow: async ({ model }, { signal }) => (await targetOf(model, signal)).window,
+      complete: (request, context) => complete(request, conversations.extend(request), context),
+      contextWindow: async ({ model }, { signal }) => (await targetOf(model, { signal })).window,
       async listModels(): Promise<string[]> {
-        const lists = await Promise.all(availableSources().map((source) => models.list(source)));
-        return lists.flat().map(({ provider, id }) => `${provider}/${id}`);
+        const lists = await Promise.all((await providers.available()).map((source) => models.list(source)));
+        return lists.flat().map(({ provider, id }) => `${withoutAccount(provider)}/${id}`);
       },
+      // What is wrong is told by the request that needs it.
+      survey: async ({ model }) => ({
+        provider: (await unlessFailed(providers.sourceOf(model)))?.provider,
+        sqlAccount: hasConnections() ? await unlessFailed((await warehouse()).account()) : undefined,
+      }),
+      sqlTarget: async (statement) => (await warehouse()).target(statement),
+      runSql: async (statement, context) => (await warehouse()).run(statement, context),
     },
+    stop: async () => (await opened)?.close(),
   };
 };
 
@@ -92,6 +122,7 @@ async function withRetries(
       });
     } catch (fault) {
       if (!(fault instanceof Fault)) throw fault;
+      if (fault.kind === "finished") return new Draft();
       if (!spoke && /image|multimodal|vision/i.test(fault.message) && conversation.dropImages()) {
         await notify(`The model did not accept an image, so it goes on without. ${fault.message}`);
         continue;

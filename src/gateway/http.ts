@@ -4,9 +4,8 @@ import { getProxyForUrl } from "proxy-from-env";
 import { cancellation, onAbort, type Signal } from "../actors/cancellation.ts";
 import { messageOf } from "../actors/failure.ts";
 import { parseJson } from "../text/json.ts";
-import { addressOf, Fault, providerFault } from "./faults.ts";
+import { addressOf, type Endpoint, Fault, providerFault } from "./faults.ts";
 import { retryAfterMs } from "./retry-policy.ts";
-import type { Source } from "./sources.ts";
 
 declare const CORTEX_VERSION: string;
 
@@ -34,10 +33,17 @@ async function agentFor(url: URL): Promise<Agent> {
   return agent;
 }
 
-export type HttpRequest = { path: string; headers: Record<string, string>; body?: Buffer; signal: Signal };
+export type HttpRequest = {
+  path: string;
+  headers: Record<string, string>;
+  body?: Buffer;
+  /** By default POST with a body, and GET without. */
+  method?: "GET";
+  signal: Signal;
+};
 
 /** Resolves with a successful response, as text. Aborting `signal` ends the response too. Redirects are not followed. */
-export async function send(source: Source, request: HttpRequest): Promise<IncomingMessage> {
+export async function send(source: Endpoint, request: HttpRequest): Promise<IncomingMessage> {
   const response = await open(source, request).catch((error: NodeJS.ErrnoException) => {
     if (request.signal.aborted) throw cancellation(request.signal);
     if (error instanceof Fault) throw error;
@@ -60,7 +66,7 @@ export async function send(source: Source, request: HttpRequest): Promise<Incomi
   );
 }
 
-async function open(source: Source, { path, headers, body, signal }: HttpRequest): Promise<IncomingMessage> {
+async function open(source: Endpoint, { path, headers, body, method, signal }: HttpRequest): Promise<IncomingMessage> {
   if (!/^https?:\/\//i.test(source.baseUrl) || !URL.canParse(source.baseUrl)) {
     throw new Fault("rejected", `${source.variables.url} is not an address. It must start with http:// or https://.`);
   }
@@ -74,18 +80,19 @@ async function open(source: Source, { path, headers, body, signal }: HttpRequest
   return new Promise((resolve, reject) => {
     const outgoing = request(url, {
       agent,
-      method: body ? "POST" : "GET",
+      method: method ?? (body ? "POST" : "GET"),
       headers: {
         "user-agent": `cortex/${CORTEX_VERSION}`,
         ...(body && { "content-type": "application/json", "content-length": body.length }),
         ...headers,
+        ...source.headers,
       },
     });
     const unlisten = onAbort(signal, () => {
       reject(cancellation(signal));
       outgoing.destroy();
     });
-    outgoing.on("response", (response) => resolve(response.setEncoding("utf8")));
+    outgoing.on("response", (response) => resolve(response.setEncoding(isZipped(response) ? "latin1" : "utf8")));
     outgoing.on("error", reject).on("close", unlisten).end(body);
   });
 }
@@ -112,16 +119,23 @@ export function consume(response: IncomingMessage, onText: (text: string) => Pro
 }
 
 /** Undefined if the answer is not JSON. */
-export async function fetchJson(source: Source, request: HttpRequest): Promise<unknown> {
+export async function fetchJson(source: Endpoint, request: HttpRequest): Promise<unknown> {
   return parseJson(await readBody(await send(source, request), MAX_JSON_LENGTH));
 }
 
+/** Such a body is read as Latin-1, which keeps its bytes. */
+function isZipped({ headers }: IncomingMessage): boolean {
+  return headers["content-encoding"] === "gzip";
+}
+
 /** The body, or as much of it as first passes `maxLength`. */
-async function readBody(response: IncomingMessage, maxLength: number): Promise<string> {
+export async function readBody(response: IncomingMessage, maxLength: number): Promise<string> {
   let body = "";
   await consume(response, async (text) => {
     body += text;
     return body.length <= maxLength;
   });
-  return body;
+  if (!isZipped(response)) return body;
+  const [{ gunzip }, { promisify }] = await Promise.all([import("node:zlib"), import("node:util")]);
+  return String(await promisify(gunzip)(Buffer.from(body, "latin1"), { maxOutputLength: maxLength }));
 }

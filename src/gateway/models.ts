@@ -2,14 +2,11 @@
 import * as z from "zod";
 import { Scope, type Signal, unlessCancelled } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
-import { anthropic } from "./anthropic.ts";
-import type { Dialect, Model } from "./dialect.ts";
+import type { Model } from "./dialect.ts";
 import { fetchJson } from "./http.ts";
 import { servedWindow } from "./ollama.ts";
-import { openai } from "./openai.ts";
-import { AUTO, type Source } from "./sources.ts";
-
-export const DIALECTS: Record<Source["dialect"], Dialect> = { anthropic, openai };
+import type { Source } from "./source.ts";
+import { AUTO } from "./sources.ts";
 
 const LIST_TIMEOUT_MS = 5_000;
 const LOAD_TIMEOUT_MS = 5 * 60_000;
@@ -31,23 +28,24 @@ const list = z.object({
   ),
 });
 
+async function usualList(source: Source, signal: Signal): Promise<Model[]> {
+  const { paths, headers } = source.dialectOf(AUTO);
+  const answer = await fetchJson(source, { path: paths.models, headers: headers(source.key), signal });
+  return (list.safeParse(answer).data?.data ?? []).map((entry) => ({
+    provider: source.provider,
+    id: entry.id,
+    contextWindow: entry.max_input_tokens ?? entry.context_length ?? entry.max_model_len ?? entry.meta?.n_ctx,
+    maxOutputTokens: entry.max_tokens,
+    // How Ollama shows when it is reached as a compatible server.
+    cutsSilently: entry.owned_by === "library",
+  }));
+}
+
 async function fetchModels(source: Source): Promise<Model[]> {
-  const { paths, headers } = DIALECTS[source.dialect];
   const scope = new Scope().expireIn(LIST_TIMEOUT_MS, () => new Failure("timeout", "The model list did not come."));
   try {
-    const { data } = list.parse(
-      await fetchJson(source, { path: paths.models, headers: headers(source.key), signal: scope }),
-    );
-    return data
-      .filter(({ id }) => !NOT_FOR_CHAT.test(id))
-      .map((entry) => ({
-        provider: source.provider,
-        id: entry.id,
-        contextWindow: entry.max_input_tokens ?? entry.context_length ?? entry.max_model_len ?? entry.meta?.n_ctx,
-        maxOutputTokens: entry.max_tokens,
-        // How Ollama shows when it is reached as a compatible server.
-        cutsSilently: entry.owned_by === "library",
-      }));
+    const models = await (source.account?.listModels(scope) ?? usualList(source, scope));
+    return models.filter(({ id }) => !NOT_FOR_CHAT.test(id));
   } catch {
     // Many servers have no list. If this one is really broken, the first prompt says how.
     return [];
@@ -61,6 +59,8 @@ export class Models {
   readonly #known = new Map<string, Model[]>();
   /** Windows that servers turned out to have, by `provider/model`. */
   readonly #windows = new Map<string, number>();
+  /** Models that were listed and turned out not to be served, which `auto` passes over. */
+  readonly #unserved = new Set<string>();
 
   /** Asks each source once, or again while it has listed nothing. */
   async list(source: Source): Promise<Model[]> {
@@ -75,12 +75,13 @@ export class Models {
 
   /** Only `auto` waits for the list. A named model goes by what is known already. */
   async resolve(source: Source, name: string, signal: Signal): Promise<Model> {
-    const { provider, dialect } = source;
+    const { provider, account } = source;
     const known = this.#known.get(provider);
     const listed = name === AUTO ? await unlessCancelled(this.list(source), signal) : (known ?? []);
     if (!known) void this.list(source);
-    const id = name === AUTO ? DIALECTS[dialect].pick(listed.map((model) => model.id)) : name;
-    const model = { provider, id, ...listed.find((model) => model.id === id) };
+    const candidates = listed.flatMap(({ id }) => (this.#unserved.has(`${provider}/${id}`) ? [] : id));
+    const id = name === AUTO ? source.dialectOf(AUTO).pick(candidates) : name;
+    const model = { provider, id, ...account?.limits, ...listed.find((model) => model.id === id) };
     const cutsSilently = provider === "ollama" || model.cutsSilently;
     if (cutsSilently && !this.#windows.has(`${provider}/${id}`)) {
       const scope = new Scope(signal).expireIn(
@@ -90,6 +91,11 @@ export class Models {
       this.learnWindow(model, await servedWindow(source, id, scope).finally(() => scope.release()));
     }
     return { ...model, cutsSilently, contextWindow: this.#windows.get(`${provider}/${id}`) ?? model.contextWindow };
+  }
+
+  /** False if that was known. */
+  learnUnserved({ provider, id }: Model): boolean {
+    return this.#unserved.size < this.#unserved.add(`${provider}/${id}`).size;
   }
 
   learnWindow({ provider, id }: Model, tokens: number | undefined): void {

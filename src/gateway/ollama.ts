@@ -1,9 +1,8 @@
 /** Ollama serves a smaller window than its models have, and cuts a longer prompt without an error. */
 import * as z from "zod";
 import type { Signal } from "../actors/cancellation.ts";
-import { Fault } from "./faults.ts";
+import { type Endpoint, Fault } from "./faults.ts";
 import { fetchJson } from "./http.ts";
-import type { Source } from "./sources.ts";
 
 /** What it serves by default on a small machine, and so what is safe where it does not say. */
 const SMALLEST_WINDOW = 4_096;
@@ -13,7 +12,7 @@ const running = z.object({
 });
 
 /** Only a loaded model has a window, so this loads it, as the request that follows would. */
-export async function servedWindow(source: Source, model: string, signal: Signal): Promise<number> {
+export async function servedWindow(source: Endpoint, model: string, signal: Signal): Promise<number> {
   const native = { ...source, baseUrl: source.baseUrl.replace(/\/v1$/, "") };
   try {
     const body = Buffer.from(JSON.stringify({ model, stream: false }));

@@ -61,7 +61,9 @@ export function encode({ prefix, messages, refused }: Conversation, model: Model
   const fields = {
     model: model.id,
     stream: true,
-    max_completion_tokens: prefix.maxTokens,
+    max_completion_tokens: model.usualOutputTokens
+      ? Math.min(prefix.maxTokens ?? Infinity, model.usualOutputTokens)
+      : prefix.maxTokens,
     stream_options: refused.has("stream_options") ? undefined : { include_usage: true },
     reasoning_effort: refused.has("reasoning with tools") ? "none" : undefined,
   };

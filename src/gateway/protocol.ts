@@ -30,6 +30,18 @@ export type ModelEvent = { type: "text" | "thought" | "notice"; text: string };
 
 export type Completion = { message: Message; tokens: { used: number; window: number } };
 
+/** `connection` is the one named with `-c`. */
+export type GatewayArgs = { connection?: string };
+
+/** Where SQL runs. No `role` means the user's default one. */
+export type SqlTarget = { connection: string; account: string; role?: string };
+
+/** `account` is the one that the session was told of. A statement for any other is refused. */
+export type Statement = { sessionId: string; account: string; sql: string };
+
+/** `text` is the next part of a result, as CSV. */
+export type SqlEvent = { type: "text" | "notice"; text: string };
+
 export type GatewayProtocol = {
   /** Fails with `interrupted` if the answer broke off after some was sent, and `overflow` if the request is too long. */
   complete: Stream<ModelRequest, ModelEvent[], Completion>;
@@ -37,11 +49,16 @@ export type GatewayProtocol = {
   contextWindow: Call<{ model: string }, number>;
   /** The models of every source that answers, each named `provider/model`. */
   listModels: Call<undefined, string[]>;
+  /** The provider that a model's name leads to now, and whether SQL can run. What is not set up is left out. */
+  survey: Call<{ model: string }, { provider?: string; sqlAccount?: string }>;
+  sqlTarget: Call<Statement, SqlTarget>;
+  /** Cancelling it cancels the statement in the warehouse. */
+  runSql: Stream<Statement, SqlEvent, { rows: number; isWhole: boolean }>;
 };
 
 export const gatewayChild: ChildSpec = {
   ...DEFAULT_POLICY,
   id: GATEWAY,
   placement: { in: "process", entry: join(import.meta.dirname, "gateway.cjs") },
-  redeliver: { names: ["listModels", "contextWindow"], deliveries: 2 },
+  redeliver: { names: ["listModels", "contextWindow", "survey", "sqlTarget"], deliveries: 2 },
 };

@@ -1,0 +1,61 @@
+/** The one list of the places that models come from. */
+import { Failure, isFailure } from "../actors/failure.ts";
+import { readSettings } from "../settings/settings.ts";
+import { hasConnections } from "../snowflake/folder.ts";
+import { unlessFailed } from "./faults.ts";
+import { keyedSource, ollamaSource } from "./keyed-sources.ts";
+import type { Source } from "./source.ts";
+import { PROVIDER_NAMES, type ProviderName, splitModel, withoutAccount } from "./sources.ts";
+
+export const HOW_TO_ADD_A_SOURCE =
+  "Run `cortex auth login`, name a Snowflake connection with -c, set ANTHROPIC_API_KEY or OPENAI_API_KEY, point " +
+  "OPENAI_BASE_URL at a compatible server, or install Ollama. An editor needs a variable in the `env` of its cortex entry.";
+
+const WHEN_MISSING: Record<ProviderName, string> = {
+  snowflake: "there is no default Snowflake connection, and none is named with -c",
+  anthropic: "ANTHROPIC_API_KEY is not set",
+  openai: "neither OPENAI_API_KEY nor OPENAI_BASE_URL is set",
+  ollama: "Ollama was not found",
+};
+
+export class Providers {
+  readonly #connection: string | undefined;
+
+  /** `connection` is the one named with `-c`. */
+  constructor(connection?: string) {
+    this.#connection = connection;
+  }
+
+  /** Those that are set up and in working order. */
+  async available(): Promise<Source[]> {
+    const found = await Promise.all(PROVIDER_NAMES.map((provider) => unlessFailed(this.#find(provider, false))));
+    return found.flatMap((source) => source ?? []);
+  }
+
+  /**
+   * The source that a model's name stands for, or the first that is set up if it names none.
+   * One that is missing or broken is never replaced by the next, which would leak the conversation.
+   */
+  async sourceOf(name: string): Promise<Source> {
+    const { provider } = splitModel(name);
+    for (const candidate of provider ? [provider] : PROVIDER_NAMES) {
+      const source = await this.#find(candidate, provider !== undefined).catch((error) => {
+        throw isFailure(error, "keychain") ? new Failure("auth", error.message) : error;
+      });
+      if (source) return source;
+    }
+    if (!provider) throw new Failure("auth", `No model source is set up. ${HOW_TO_ADD_A_SOURCE}`);
+    const problem = WHEN_MISSING[withoutAccount(provider) as ProviderName];
+    const wayOut = "Set that provider up with `cortex auth login`, or choose a model of another one as provider/model.";
+    throw new Failure("auth", `This session uses ${name}, but ${problem}. ${wayOut}`);
+  }
+
+  /** Every source is found here. */
+  async #find(provider: string, named: boolean): Promise<Source | undefined> {
+    if (provider === "anthropic" || provider === "openai") return keyedSource(provider);
+    if (provider === "ollama") return ollamaSource(named);
+    if (!this.#connection && !hasConnections() && !(await readSettings()).cortexAgentConnectionName) return undefined;
+    const { snowflakeSource } = await import("../snowflake/inference.ts");
+    return snowflakeSource(provider, this.#connection);
+  }
+}

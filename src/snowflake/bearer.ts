@@ -1,0 +1,64 @@
+/** The logins that need no request: a token that the user has, and one signed with their key. */
+import { createHash, createPrivateKey, createPublicKey, type KeyObject, sign } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { Failure, messageOf } from "../actors/failure.ts";
+import { expandTilde } from "../settings/home.ts";
+import { decode, withoutBom } from "../text/encoding.ts";
+import type { Connection } from "./connection.ts";
+import { type Attendant, type Grant, type Method, renewalTime, required } from "./grant.ts";
+
+/** Snowflake takes an hour at most, by a clock that may differ from ours. */
+const JWT_SECONDS = 55 * 60;
+/** A token's file may be rotated. */
+const REREAD_SECONDS = 5 * 60;
+
+async function readText(path: string, { name }: Connection): Promise<string> {
+  try {
+    return withoutBom((await decode(readFileSync(expandTilde(path))))?.text ?? "").trim();
+  } catch (error) {
+    throw new Failure("auth", `Cannot read ${path}, which the connection "${name}" names (${messageOf(error)}).`);
+  }
+}
+
+export function givenToken(type: Grant["type"], what: string): Method {
+  return {
+    async logIn(connection, { secret }): Promise<Grant> {
+      const { token, token_file_path: path, password } = connection.keys;
+      const given = token ?? (path ? await readText(path, connection) : type === "OAUTH" ? undefined : password);
+      return { type, token: (given ?? (await secret(what))).trim(), renewAt: renewalTime(REREAD_SECONDS) };
+    },
+  };
+}
+
+async function privateKey(connection: Connection, { secret }: Attendant): Promise<KeyObject> {
+  const { private_key_raw: raw, private_key_file_pwd: given } = connection.keys;
+  const key = raw ?? (await readText(required(connection, "private_key_file"), connection));
+  const isEncrypted = key.includes("ENCRYPTED");
+  const passphrase = isEncrypted ? (given ?? (await secret("private key's passphrase"))) : undefined;
+  try {
+    const opened = createPrivateKey({ key, passphrase });
+    if (opened.asymmetricKeyType === "rsa") return opened;
+  } catch {
+    // OpenSSL's words for either cause help nobody.
+  }
+  const problem = isEncrypted ? "does not open with its passphrase" : "is not an RSA private key in PEM format";
+  throw new Failure("auth", `The private key of the connection "${connection.name}" ${problem}.`);
+}
+
+export const keyPair: Method = {
+  async logIn(connection, attendant): Promise<Grant> {
+    const sub = `${connection.accountName}.${required(connection, "user").toUpperCase()}`;
+    const key = await privateKey(connection, attendant);
+    const publicKey = createPublicKey(key).export({ type: "spki", format: "der" });
+    const iss = `${sub}.SHA256:${createHash("sha256").update(publicKey).digest("base64")}`;
+    const iat = Math.floor(Date.now() / 1000);
+    const signed = [
+      { alg: "RS256", typ: "JWT" },
+      { iss, sub, iat, exp: iat + JWT_SECONDS },
+    ]
+      .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+      .join(".");
+    const token = `${signed}.${sign("sha256", Buffer.from(signed), key).toString("base64url")}`;
+    return { type: "KEYPAIR_JWT", token, renewAt: renewalTime(JWT_SECONDS) };
+  },
+};

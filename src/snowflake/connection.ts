@@ -1,0 +1,139 @@
+/** Which connection is meant, and what it says once variables have had their turn. */
+import { Failure } from "../actors/failure.ts";
+import { variable } from "../gateway/keyed-sources.ts";
+import { readSettings } from "../settings/settings.ts";
+import { headline } from "../text/display.ts";
+import { type Address, addressOf } from "./address.ts";
+import { type ConnectionFiles, readConnectionFiles, type Table } from "./files.ts";
+
+const KEYS = [
+  "account",
+  "region",
+  "host",
+  "port",
+  "protocol",
+  "user",
+  "authenticator",
+  "password",
+  "token",
+  "token_file_path",
+  "private_key_file",
+  "private_key_raw",
+  "private_key_file_pwd",
+  "role",
+  "warehouse",
+  "database",
+  "schema",
+  "client_store_temporary_credential",
+  "oauth_client_id",
+  "oauth_client_secret",
+  "oauth_scope",
+  "oauth_redirect_uri",
+] as const;
+type Key = (typeof KEYS)[number];
+export type Keys = Partial<Record<Key, string>>;
+
+const OTHER_NAMES: Partial<Record<Key, string>> = {
+  account: "accountname",
+  user: "username",
+  token: "pat",
+  private_key_file: "private_key_path",
+  private_key_file_pwd: "private_key_passphrase",
+};
+
+export type Connection = Address & {
+  name: string;
+  /** Why this one and no other, for `cortex auth status`. */
+  reason: string;
+  /** The authenticator in lower case, or the one that the other keys imply. */
+  method: string;
+  keys: Keys;
+  /** The keys that mean nothing to a login, such as `profile`, as the file has them. */
+  others: Table;
+};
+
+/** `flag` is the name given with `-c`. */
+export type Wanted = { flag?: string | undefined; use?: "models" | "sql" };
+
+/** Every connection is resolved here. Undefined if none is named and there is no default one. */
+export async function resolveConnection(wanted: Wanted): Promise<Connection | undefined> {
+  const files = await readConnectionFiles();
+  const [named, reason = "it is the default connection"] = (await choose(wanted, files)) ?? [];
+  const name = named ?? "default";
+  const table = files.tables.get(name);
+  // Variables for any connection can stand for the default one, but must not hide a mistyped name.
+  if (!table && !variable(`${prefixOf(name)}ACCOUNT`) && !(name === "default" && variable("SNOWFLAKE_ACCOUNT"))) {
+    if (named === undefined) return undefined;
+    const known = [...files.tables.keys()].join(", ");
+    const wayOut = known ? `The connections are: ${known}.` : "Run `cortex auth login` to add it.";
+    throw new Failure(
+      "auth",
+      `There is no connection "${headline(name, 100)}" in ${files.path} (${reason}). ${wayOut}`,
+    );
+  }
+
+  const malformed = (problem: string): Failure =>
+    new Failure("auth", `The connection "${name}" in ${files.path} ${problem}. Correct it and try again.`);
+  const { keys, others } = keysOf(name, table ?? {}, malformed);
+  if (!keys.account && !keys.host) throw malformed("has no account");
+  const address = addressOf(keys);
+  if (!address) throw malformed("has an account, host, port or protocol that makes no address");
+  return { ...address, name, reason, method: methodOf(keys), keys, others };
+}
+
+async function choose({ flag, use }: Wanted, files: ConnectionFiles): Promise<[string, string] | undefined> {
+  const { sqlConnectionName, cortexAgentConnectionName } = await readSettings();
+  const forSql = [sqlConnectionName, "sqlConnectionName in settings.json names it"];
+  return [
+    ...(use === "sql" ? [forSql] : []),
+    [flag, "-c names it"],
+    [cortexAgentConnectionName, "cortexAgentConnectionName in settings.json names it"],
+    [variable("SNOWFLAKE_DEFAULT_CONNECTION_NAME"), "SNOWFLAKE_DEFAULT_CONNECTION_NAME names it"],
+    [files.defaultName, "default_connection_name names it"],
+  ].find((choice): choice is [string, string] => Boolean(choice[0]));
+}
+
+function prefixOf(name: string): string {
+  return `SNOWFLAKE_CONNECTIONS_${name.toUpperCase().replace(/\W/g, "_")}_`;
+}
+
+function keysOf(
+  name: string,
+  table: Table,
+  malformed: (problem: string) => Failure,
+): Pick<Connection, "keys" | "others"> {
+  const rest = new Map(Object.entries(table).map(([key, value]) => [key.toLowerCase(), value]));
+  const keys: Keys = {};
+  for (const key of KEYS) {
+    const names = [key, OTHER_NAMES[key] ?? []].flat();
+    const variables = [prefixOf(name), "SNOWFLAKE_"].flatMap((prefix) =>
+      names.map((end) => prefix + end.toUpperCase()),
+    );
+    if (key === "private_key_file_pwd") variables.push("PRIVATE_KEY_PASSPHRASE");
+    const written = names.map((spelling) => rest.get(spelling)).find((value) => value !== undefined) ?? "";
+    for (const spelling of names) rest.delete(spelling);
+    if (typeof written === "object") throw malformed(`has a ${key} that is not text`);
+
+    const value =
+      variables.map((variable) => process.env[variable]).find(Boolean) ??
+      String(written).replace(/\$\{(\w+)\}/g, (reference, variable) => {
+        // Within a longer value, such as a password, these may be just characters.
+        if (process.env[variable] !== undefined || reference !== written) return process.env[variable] ?? reference;
+        throw malformed(`takes its ${key} from ${variable}, which is not set`);
+      });
+    keys[key] = (key === "password" || key === "private_key_file_pwd" ? value : value.trim()) || undefined;
+  }
+  return { keys, others: Object.fromEntries(rest) };
+}
+
+function methodOf(keys: Keys): string {
+  if (keys.authenticator) return keys.authenticator.toLowerCase();
+  if (keys.private_key_file || keys.private_key_raw) return "snowflake_jwt";
+  if (keys.password) return "snowflake";
+  return keys.token || keys.token_file_path ? "programmatic_access_token" : "externalbrowser";
+}
+
+/** A name as Snowflake stores it: in upper case, unless it is in double quotes. */
+export function identifier(name: string | undefined): string | undefined {
+  return name && (/^"(.*)"$/s.exec(name)?.[1]?.replaceAll('""', '"') ?? name.toUpperCase());
+}

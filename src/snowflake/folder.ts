@@ -1,0 +1,23 @@
+/** Where the connection files are. This is all of Snowflake that a run without it loads. */
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { snowflakeHome } from "../settings/home.ts";
+
+export const FILES = { connections: "connections.toml", config: "config.toml" };
+
+/** The first folder that holds one. That `~/.snowflake` exists says nothing, since cortex itself makes it. */
+export function connectionFolder(): string | undefined {
+  const { SNOWFLAKE_HOME, XDG_CONFIG_HOME } = process.env;
+  const usual = process.platform === "darwin" ? "Library/Application Support" : ".config";
+  const others = SNOWFLAKE_HOME ? [] : [join(XDG_CONFIG_HOME || join(homedir(), usual), "snowflake")];
+  return [snowflakeHome(), ...others].find((folder) =>
+    Object.values(FILES).some((file) => existsSync(join(folder, file))),
+  );
+}
+
+/** False if neither a file nor a variable can define a connection. */
+export function hasConnections(): boolean {
+  const isAccount = (name: string): boolean => /^SNOWFLAKE_(CONNECTIONS_\w+_)?ACCOUNT$/.test(name);
+  return connectionFolder() !== undefined || Object.keys(process.env).some(isAccount);
+}

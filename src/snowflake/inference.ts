@@ -1,0 +1,122 @@
+/** An account as a source of models: Claude on the messages endpoint, the rest on chat completions. */
+import * as z from "zod";
+import type { Signal } from "../actors/cancellation.ts";
+import { Failure } from "../actors/failure.ts";
+import { anthropic } from "../gateway/anthropic.ts";
+import type { Dialect } from "../gateway/dialect.ts";
+import { type Endpoint, Fault, unlessFailed } from "../gateway/faults.ts";
+import { openai } from "../gateway/openai.ts";
+import type { Source } from "../gateway/source.ts";
+import { snowflakeAt } from "../gateway/sources.ts";
+import { type Connection, resolveConnection } from "./connection.ts";
+import { Login } from "./login.ts";
+import { call, endpointOf } from "./rest.ts";
+import { runStatement } from "./statements.ts";
+
+/** Every model stops there, and chat completions stop at a quarter of it unless they are asked for more. */
+const MAX_OUTPUT_TOKENS = 16_384;
+
+/** The families that can call tools, the best for coding first. */
+const FAMILIES = [/^claude.*sonnet/, /^claude.*opus/, /^openai-gpt-[\d.]+$/, /^claude/, /^openai-(?!gpt-oss)/];
+
+/** The newest of the best family. Versions are written both as in `claude-4-sonnet` and as in `claude-sonnet-4-6`. */
+export function pick(ids: string[]): string {
+  const version = (id: string): string => id.match(/\d+/g)?.join(".") ?? "";
+  const newestFirst = ids.toSorted((a, b) => version(b).localeCompare(version(a), "en", { numeric: true }));
+  return FAMILIES.flatMap((family) => newestFirst.filter((id) => family.test(id)))[0] ?? "claude-sonnet-4-6";
+}
+
+const MESSAGES: Dialect = { ...anthropic, pick, headers: () => anthropic.headers(undefined) };
+const CHAT: Dialect = { ...openai, pick };
+
+/** `provider` may name the account that a conversation has been going to, which is then the only one it goes to. */
+export async function snowflakeSource(provider: string, flag: string | undefined): Promise<Source | undefined> {
+  const connection = await resolveConnection({ flag });
+  if (!connection) return undefined;
+  const { name, account, method, reason } = connection;
+  const own = snowflakeAt(account);
+  if (provider !== "snowflake" && provider !== own) {
+    const bound = provider.slice(provider.indexOf("@") + 1);
+    if ((await unlessFailed(resolveConnection({ flag: bound })))?.account !== account) {
+      const wayOut = `Start cortex with -c and a connection to ${bound}, or move the conversation with /model ${own}/auto.`;
+      throw new Failure(
+        "auth",
+        `This conversation has been going to ${bound}, but the connection "${name}" leads to ${account}. ${wayOut}`,
+      );
+    }
+  }
+
+  const login = Login.of(connection);
+  return {
+    ...forModels(endpointOf(connection), connection),
+    provider: own,
+    reason: `connection "${name}", with the ${method} login; ${reason}`,
+    dialectOf: (model) => (/^claude/i.test(model) ? MESSAGES : CHAT),
+    account: {
+      limits: { maxOutputTokens: MAX_OUTPUT_TOKENS, usualOutputTokens: MAX_OUTPUT_TOKENS },
+      logIn: (caller) => login.grant(caller),
+      authorized: (caller, request) => login.authorized(caller, (endpoint) => request(forModels(endpoint, connection))),
+      listModels: async (signal) => (await listModels(login, signal)).map((id) => ({ provider: own, id })),
+    },
+  };
+}
+
+function forModels(endpoint: Endpoint, { keys, account }: Connection): Endpoint {
+  return {
+    ...endpoint,
+    baseUrl: `${endpoint.baseUrl}/api/v2/cortex/v1`,
+    explain(error): Fault | undefined {
+      const { status, said } = error;
+      const told = `Snowflake ${status ? `answered ${status}` : "reported an error"}: ${said}`;
+      if (/throttled/i.test(said)) return new Fault("busy", told);
+      if (status === 400 && /conversation complete/i.test(said)) return new Fault("finished", told);
+      if (
+        /unknown model|model.* (unavailable|not available|not allowed)/i.test(said) &&
+        (status === 400 || status === 403)
+      ) {
+        return new Fault(
+          "no_model",
+          `${told} Choose another model, or have cross-region inference turned on for ${account}.`,
+        );
+      }
+      if (
+        status === 400 &&
+        /tool.* not supported|not support.* tool/i.test(said) &&
+        !said.includes("reasoning_effort")
+      ) {
+        return new Fault(
+          "no_model",
+          `${told} On Snowflake only Claude and OpenAI models can call tools. Choose one of those.`,
+        );
+      }
+      if (status === 402)
+        return new Fault("rejected", `${told} Ask an administrator of ${account} to raise the budget.`);
+      const usual = endpoint.explain?.(error);
+      if (status !== 403 || usual) return usual;
+      const need = `Models run as the default role of ${keys.user ?? "your user"}, whatever role the connection names, and that needs the database role SNOWFLAKE.CORTEX_USER or SNOWFLAKE.CORTEX_REST_API_USER; CORTEX_AGENT_USER is not enough.`;
+      return new Fault(
+        "auth",
+        `${told} ${need} An administrator can run: GRANT DATABASE ROLE SNOWFLAKE.CORTEX_USER TO ROLE <that role>;`,
+      );
+    },
+  };
+}
+
+const catalogue = z.object({ models: z.array(z.string()).min(1) });
+
+/** The catalogue takes one request. It is not documented, so the statement that is stands behind it. */
+async function listModels(login: Login, signal: Signal): Promise<string[]> {
+  await login.grant({ signal });
+  const request = { path: "/api/v2/cortex/models", method: "GET", body: {}, signal } as const;
+  const listed = await unlessFailed(login.authorized({ signal }, (endpoint) => call(endpoint, request, catalogue)));
+  if (listed) return listed.models;
+
+  const { columns, pages } = await runStatement(login, "SHOW CORTEX BASE MODELS IN SCHEMA SNOWFLAKE.MODELS", {
+    signal,
+  });
+  const [name = -1, status = -1] = ["name", "lifecycle_status"].map((wanted) =>
+    columns.findIndex(({ name }) => name.toLowerCase() === wanted),
+  );
+  const rows = (await Promise.all(pages.map((fetch) => fetch()))).flat();
+  return rows.flatMap((row) => (row[status] === "EOL" ? [] : (row[name]?.toLowerCase() ?? [])));
+}

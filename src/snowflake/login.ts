@@ -1,0 +1,200 @@
+/** A connection's login over time: taken from the vault, renewed before it expires, made anew when it must be. */
+import { createHash } from "node:crypto";
+import * as z from "zod";
+import { unlessCancelled } from "../actors/cancellation.ts";
+import { Failure, isFailure } from "../actors/failure.ts";
+import { openBrowser } from "../credentials/browser.ts";
+import { keepSecret, readSecret } from "../credentials/vault.ts";
+import { type Endpoint, Fault, unlessFailed } from "../gateway/faults.ts";
+import type { Caller } from "../gateway/source.ts";
+import { withLock } from "../settings/lock.ts";
+import { parseJson } from "../text/json.ts";
+import { givenToken, keyPair } from "./bearer.ts";
+import type { Connection } from "./connection.ts";
+import { type Attendant, type Grant, grant, type Method } from "./grant.ts";
+import { browserOAuth } from "./oauth.ts";
+import { endpointOf, howToLogIn } from "./rest.ts";
+import { closeSession, inSession, isRefusal, password, singleSignOn } from "./session.ts";
+
+const METHODS = new Map<string, Method>([
+  ["programmatic_access_token", givenToken("PROGRAMMATIC_ACCESS_TOKEN", "access token")],
+  ["snowflake_jwt", keyPair],
+  ["oauth", givenToken("OAUTH", "OAuth token")],
+  ["oauth_authorization_code", browserOAuth],
+  ["externalbrowser", singleSignOn],
+  ["snowflake", password],
+  ["username_password_mfa", password],
+]);
+
+/** A grant holds the role and the like that it was made with, so it is of no use once they have changed. */
+const keptGrant = grant.extend({ context: z.string() });
+
+/** How the vault's names start, for one connection or for all. */
+export function secretPrefix(connection?: string): string {
+  return connection === undefined ? "snowflake " : `snowflake ${JSON.stringify(connection)} `;
+}
+
+/** In the vault. With the account and the user, so that a secret goes to no other. */
+export function secretName({ name, account, keys, method }: Connection, what: "secret" | "tokens"): string {
+  return `${secretPrefix(name)}${account} ${keys.user ?? ""} ${method} ${what}`;
+}
+
+export class Login {
+  static readonly #shared = new Map<string, Login>();
+
+  /** The login that all users of this connection share, in this process and through the vault. */
+  static of(connection: Connection): Login {
+    const key = JSON.stringify([connection.name, connection.keys]);
+    const login = Login.#shared.get(key) ?? new Login(connection);
+    Login.#shared.set(key, login);
+    return login;
+  }
+
+  readonly connection: Connection;
+  /** Set for a login whose session is its own, and is not kept. */
+  readonly #parent: Login | undefined;
+  #grant: Grant | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  private constructor(connection: Connection, parent?: Login) {
+    this.connection = connection;
+    this.#parent = parent;
+  }
+
+  /** A login with a session of its own, whose changes of role or schema reach nobody else. */
+  apart(): Login {
+    return new Login(this.connection, this);
+  }
+
+  /** Makes a request with a valid token, and once more with a new one if the server says that it has expired. */
+  async authorized<T>(caller: Caller, request: (endpoint: Endpoint) => Promise<T>): Promise<T> {
+    const first = await this.grant(caller);
+    try {
+      return await request(this.#endpoint(first));
+    } catch (error) {
+      if (!(error instanceof Fault) || error.kind !== "expired") throw error;
+      const second = await this.grant(caller, first);
+      if (second.token === first.token) throw error;
+      return request(this.#endpoint(second));
+    }
+  }
+
+  /** A grant that is not due for renewal, and is not the `refused` one. */
+  async grant(caller: Caller, refused?: Grant): Promise<Grant> {
+    const isGood = (grant?: Grant): grant is Grant =>
+      grant !== undefined && grant.renewAt > Date.now() && grant.token !== refused?.token;
+    if (isGood(this.#grant)) return this.#grant;
+    // One at a time, so that many requests cause one renewal, or one trip to the browser.
+    const next = this.#queue.then(async () => {
+      if (isGood(this.#grant)) return this.#grant;
+      const attendant = unattended(this.connection, caller);
+      const previous = await this.#renewed(attendant, isGood);
+      return isGood(previous) ? previous : this.logIn(attendant, previous);
+    });
+    this.#queue = next.catch(() => {});
+    return unlessCancelled(next, caller.signal);
+  }
+
+  /** Every login is made here. */
+  async logIn(attendant: Attendant, previous?: Grant): Promise<Grant> {
+    const { connection } = this;
+    const made = await this.#method.logIn(connection, attendant, previous).catch((error) => {
+      if (!isRefusal(error) || error.kind === "expired") throw error;
+      throw new Failure("auth", `The login of "${connection.name}" failed. ${error.message} ${howToLogIn(connection)}`);
+    });
+    return this.#adopt(made, attendant);
+  }
+
+  /** Ends the session, if this login has one. */
+  async close(): Promise<void> {
+    const last = this.#grant ?? (await this.#kept());
+    this.#grant = undefined;
+    if (last) await closeSession(this.connection, last);
+  }
+
+  get #method(): Method {
+    const { name, method } = this.connection;
+    const known = METHODS.get(method);
+    if (known) return known;
+    const wayOut = `Use one of: ${[...METHODS.keys()].join(", ")}.`;
+    throw new Failure(
+      "auth",
+      `The connection "${name}" has the authenticator ${method}, which cortex lacks. ${wayOut}`,
+    );
+  }
+
+  get #context(): string {
+    const { role, warehouse, database, schema, oauth_client_id, oauth_scope } = this.connection.keys;
+    return JSON.stringify([role, warehouse, database, schema, oauth_client_id, oauth_scope]);
+  }
+
+  /** The newest grant there is, renewed if it needs that and can be. */
+  async #renewed(attendant: Attendant, isGood: (grant: Grant) => boolean): Promise<Grant | undefined> {
+    const { renew } = this.#method;
+    if (!renew) return undefined;
+    if (this.#parent && !this.#grant) {
+      const shared = this.#parent.#grant;
+      return shared && { ...shared, renewAt: 0 };
+    }
+    // A refresh token may work only once, so one process renews and the others find its result.
+    const lock = createHash("sha256").update(secretName(this.connection, "tokens")).digest("hex").slice(0, 16);
+    return withLock(`snowflake-login-${lock}`, async () => {
+      const newest = (await this.#kept()) ?? this.#grant;
+      this.#grant = newest;
+      if (!newest?.renewal || isGood(newest)) return newest;
+      try {
+        return await this.#adopt(await renew(this.connection, newest), attendant);
+      } catch (error) {
+        if (!isRefusal(error)) throw error;
+        return { ...newest, renewAt: 0 };
+      }
+    });
+  }
+
+  async #kept(): Promise<Grant | undefined> {
+    if (this.#parent) return undefined;
+    const text = await unlessFailed(readSecret(secretName(this.connection, "tokens")));
+    const kept = keptGrant.safeParse(parseJson(text ?? "")).data;
+    return kept?.context === this.#context ? kept : undefined;
+  }
+
+  async #adopt(made: Grant, { keep }: Attendant): Promise<Grant> {
+    this.#grant = made;
+    if (this.#method.renew && !this.#parent) {
+      await keep(secretName(this.connection, "tokens"), JSON.stringify({ ...made, context: this.#context }));
+    }
+    return made;
+  }
+
+  #endpoint({ type, token }: Grant): Endpoint {
+    if (type === "SESSION") return inSession(this.connection, token);
+    const headers = { authorization: `Bearer ${token}`, "x-snowflake-authorization-token-type": type };
+    return { ...endpointOf(this.connection), key: token, headers };
+  }
+}
+
+/** The user as an editor's prompt reaches them: they can be told things and sent to a browser, but asked nothing. */
+function unattended(connection: Connection, { signal, notify }: Caller): Attendant {
+  const needsLogin = (problem: string): Failure => new Failure("auth", `${problem} ${howToLogIn(connection)}`);
+  return {
+    signal,
+    async secret(what): Promise<string> {
+      const kept = await readSecret(secretName(connection, "secret")).catch((error) => {
+        throw isFailure(error, "keychain") ? new Failure("auth", `${error.message} It holds the ${what}.`) : error;
+      });
+      if (kept !== undefined) return kept;
+      throw needsLogin(`The connection "${connection.name}" has no ${what}.`);
+    },
+    visit:
+      notify &&
+      (async (url): Promise<void> => {
+        if (!(await openBrowser(url)))
+          throw needsLogin(`"${connection.name}" logs in through a browser, and none opens here.`);
+        await notify(`Finish the login to ${connection.account} in your browser.`);
+      }),
+    async keep(name, secret): Promise<void> {
+      const warning = await keepSecret(name, secret);
+      if (warning) await notify?.(warning);
+    },
+  };
+}

@@ -1,0 +1,81 @@
+/** Requests to an account, and what its errors mean. */
+import * as z from "zod";
+import { cancellation, Scope, type Signal } from "../actors/cancellation.ts";
+import { Failure, messageOf } from "../actors/failure.ts";
+import { type Endpoint, Fault, providerFault } from "../gateway/faults.ts";
+import { type HttpRequest, readBody, send } from "../gateway/http.ts";
+import { describeIssues, parseJson } from "../text/json.ts";
+import type { Connection } from "./connection.ts";
+
+/** Long enough for a second factor, and for the 45 s after which Snowflake says that a statement is still running. */
+const ANSWER_MS = 120_000;
+const MAX_ANSWER_LENGTH = 256 * 1024 * 1024;
+
+/** A session or token that is bad, gone or too old. These also come with the status 200. */
+const STALE = /^390(104|111|112|114|195|303|318)$/;
+
+export function howToLogIn({ name }: Connection): string {
+  return `Run \`cortex auth login -c ${name}\`.`;
+}
+
+export function endpointOf(connection: Connection): Endpoint {
+  const { origin, name, account } = connection;
+  const hint = account.includes("_") ? " (try hyphens for its underscores)" : "";
+  return {
+    baseUrl: origin,
+    variables: { url: `the account of the connection "${name}"${hint}`, key: `the login of the connection "${name}"` },
+    explain({ status, code, said }): Fault | undefined {
+      if (status === 401 || STALE.test(code)) {
+        return new Fault("expired", `Snowflake refused the login of "${name}": ${said} ${howToLogIn(connection)}`);
+      }
+      // A statement's own error or timeout, or a refusal that the session protocol sends as a success.
+      const isFinal = status === 422 || (code !== "" && (status === 408 || status === 200));
+      return isFinal ? new Fault("rejected", `Snowflake said: ${said}${code && ` (${code})`}`) : undefined;
+    },
+  };
+}
+
+export type Call = Pick<HttpRequest, "path" | "method"> & {
+  headers?: Record<string, string>;
+  /** Sent as JSON, or as a form. */
+  body?: object | URLSearchParams;
+  signal?: Signal;
+};
+
+export async function fetchText(endpoint: Endpoint, { body, headers, signal, ...request }: Call): Promise<string> {
+  const { origin } = new URL(endpoint.baseUrl);
+  const scope = new Scope(signal).expireIn(ANSWER_MS, () => new Fault("stalled", `${origin} did not answer.`));
+  const isForm = body instanceof URLSearchParams;
+  try {
+    const type = isForm ? "application/x-www-form-urlencoded" : "application/json";
+    const response = await send(endpoint, {
+      ...request,
+      headers: { accept: "application/json", ...(body && { "content-type": type }), ...headers },
+      body: body && Buffer.from(isForm ? body.toString() : JSON.stringify(body)),
+      signal: scope,
+    });
+    return await readBody(response, MAX_ANSWER_LENGTH);
+  } catch (error) {
+    if (scope.aborted) throw cancellation(scope);
+    throw error instanceof Failure
+      ? error
+      : new Fault("broken", `The connection to ${origin} broke (${messageOf(error)}).`);
+  } finally {
+    scope.release();
+  }
+}
+
+const refusal = z.object({ success: z.literal(false) });
+
+/** The answer as `schema` reads it. */
+export async function call<T>(endpoint: Endpoint, request: Call, schema: z.ZodType<T>): Promise<T> {
+  const text = await fetchText(endpoint, request);
+  const answer = parseJson(text);
+  if (refusal.safeParse(answer).success) throw providerFault(endpoint, text, 200);
+  const { data, error } = schema.safeParse(answer);
+  if (!error) return data;
+  throw new Fault(
+    "rejected",
+    `${endpoint.baseUrl} did not answer as Snowflake does (${describeIssues(error)}). Check ${endpoint.variables.url}.`,
+  );
+}

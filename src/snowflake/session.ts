@@ -1,0 +1,125 @@
+/** The logins that open a session, in the protocol of Snowflake's drivers: password and single sign-on. */
+import { randomUUID } from "node:crypto";
+import * as z from "zod";
+import type { Signal } from "../actors/cancellation.ts";
+import type { Failure } from "../actors/failure.ts";
+import { type Endpoint, Fault, unlessFailed } from "../gateway/faults.ts";
+import type { Connection } from "./connection.ts";
+import { type Grant, type Method, renewalTime, required, throughBrowser } from "./grant.ts";
+import { call, endpointOf } from "./rest.ts";
+
+/** The protocol is served to the drivers that Snowflake knows, so cortex names itself as their application. */
+const CLIENT = {
+  CLIENT_APP_ID: "JavaScript",
+  CLIENT_APP_VERSION: "3.5.0",
+  CLIENT_ENVIRONMENT: { APPLICATION: "cortex-acp" },
+};
+
+const seconds = z.number().catch(3_600);
+const opened = z.object({
+  data: z.object({
+    token: z.string(),
+    masterToken: z.string(),
+    validityInSeconds: seconds,
+    idToken: z.string().nullish(),
+  }),
+});
+const renewed = z.object({
+  data: z.object({ sessionToken: z.string(), masterToken: z.string().nullish(), validityInSecondsST: seconds }),
+});
+const signOn = z.object({ data: z.object({ ssoUrl: z.url({ protocol: /^https?$/ }), proofKey: z.string() }) });
+
+export function inSession(connection: Connection, token: string): Endpoint {
+  return { ...endpointOf(connection), key: token, headers: { authorization: `Snowflake Token="${token}"` } };
+}
+
+/** Whether Snowflake has said no, which another try would not change. */
+export function isRefusal(error: unknown): error is Fault {
+  return error instanceof Fault && ["rejected", "auth", "expired"].includes(error.kind);
+}
+
+function identity({ accountName, keys }: Connection): object {
+  return { ...CLIENT, ACCOUNT_NAME: accountName, LOGIN_NAME: keys.user };
+}
+
+async function openSession(connection: Connection, proof: Record<string, string>, signal: Signal): Promise<Grant> {
+  const { warehouse, database, schema, role, client_store_temporary_credential: store } = connection.keys;
+  const context = { requestId: randomUUID(), warehouse, databaseName: database, schemaName: schema, roleName: role };
+  const query = new URLSearchParams(
+    Object.entries(context).filter((entry): entry is [string, string] => Boolean(entry[1])),
+  );
+  const SESSION_PARAMETERS = { CLIENT_STORE_TEMPORARY_CREDENTIAL: store?.toLowerCase() !== "false" };
+  const body = { data: { ...identity(connection), ...proof, SESSION_PARAMETERS } };
+  const endpoint = { ...endpointOf(connection), secret: proof.PASSWORD ?? proof.TOKEN };
+  const { data } = await call(endpoint, { path: `/session/v1/login-request?${query}`, body, signal }, opened);
+  const { token, masterToken: renewal, validityInSeconds, idToken } = data;
+  return { type: "SESSION", token, renewal, renewAt: renewalTime(validityInSeconds), idToken: idToken ?? undefined };
+}
+
+async function renew(connection: Connection, previous: Grant): Promise<Grant> {
+  const body = { requestType: "RENEW", oldSessionToken: previous.token };
+  const request = { path: `/session/token-request?requestId=${randomUUID()}`, body };
+  const { data } = await call(inSession(connection, previous.renewal ?? ""), request, renewed);
+  const renewal = data.masterToken ?? previous.renewal;
+  return { ...previous, token: data.sessionToken, renewal, renewAt: renewalTime(data.validityInSecondsST) };
+}
+
+/** A session that cannot be closed expires by itself. */
+export async function closeSession(connection: Connection, { type, token }: Grant, signal?: Signal): Promise<void> {
+  const request = { path: "/session?delete=true", body: {}, signal };
+  if (type === "SESSION") await unlessFailed(call(inSession(connection, token), request, z.unknown()));
+}
+
+/** A wrong password is not sent twice, since a few failures lock the user out. */
+const wrongPasswords = new Map<string, Failure>();
+
+export const password: Method = {
+  async logIn(connection, { secret, signal }): Promise<Grant> {
+    const user = required(connection, "user");
+    const PASSWORD = connection.keys.password ?? (await secret("password"));
+    const attempt = JSON.stringify([connection.account, user, PASSWORD]);
+    if (wrongPasswords.has(attempt)) throw wrongPasswords.get(attempt);
+    return openSession(connection, { AUTHENTICATOR: connection.method.toUpperCase(), PASSWORD }, signal).catch(
+      (error) => {
+        if (isRefusal(error) && error.message.endsWith("(390100)")) wrongPasswords.set(attempt, error);
+        throw error;
+      },
+    );
+  },
+  renew,
+};
+
+export const singleSignOn: Method = {
+  async logIn(connection, attendant, previous): Promise<Grant> {
+    const { signal } = attendant;
+    const { idToken } = previous ?? {};
+    try {
+      if (idToken)
+        return { ...(await openSession(connection, { AUTHENTICATOR: "ID_TOKEN", TOKEN: idToken }, signal)), idToken };
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+    }
+    const proof = { AUTHENTICATOR: "EXTERNALBROWSER", PROOF_KEY: "" };
+    const query = await throughBrowser(connection, attendant, {
+      isExpected: (query) => query.has("token"),
+      async start(port): Promise<URL> {
+        const body = {
+          data: {
+            ...identity(connection),
+            AUTHENTICATOR: proof.AUTHENTICATOR,
+            BROWSER_MODE_REDIRECT_PORT: String(port),
+          },
+        };
+        const { data } = await call(
+          endpointOf(connection),
+          { path: "/session/authenticator-request", body, signal },
+          signOn,
+        );
+        proof.PROOF_KEY = data.proofKey;
+        return new URL(data.ssoUrl);
+      },
+    });
+    return openSession(connection, { ...proof, TOKEN: query.get("token") ?? "" }, signal);
+  },
+  renew,
+};

@@ -1,0 +1,152 @@
+/** Runs one statement: through the SQL API with a bearer token, and in the drivers' protocol within a session. */
+import { randomUUID } from "node:crypto";
+import { setTimeout as delay } from "node:timers/promises";
+import * as z from "zod";
+import { cancellation, Scope, toAbortSignal } from "../actors/cancellation.ts";
+import { Failure } from "../actors/failure.ts";
+import { Fault, unlessFailed } from "../gateway/faults.ts";
+import { retryDelayMs } from "../gateway/retry-policy.ts";
+import type { Caller } from "../gateway/source.ts";
+import { parseJson } from "../text/json.ts";
+import { identifier } from "./connection.ts";
+import type { Login } from "./login.ts";
+import { type Call, call, fetchText } from "./rest.ts";
+import { isRefusal } from "./session.ts";
+
+const TIMEOUT_SECONDS = 3_600;
+const POLL_MS = { first: 20, most: 2_000 };
+const STILL_RUNNING = ["333333", "333334"];
+
+const rows = z.array(z.array(z.coerce.string().nullable()));
+const columns = z.array(z.object({ name: z.string(), type: z.string().catch("text") }));
+
+export type Row = z.infer<typeof rows>[number];
+export type Column = z.infer<typeof columns>[number];
+
+/** Each page is fetched when it is called. `role` is the session's, after the statement. */
+export type Result = { columns: Column[]; total?: number; pages: (() => Promise<Row[]>)[]; role?: string };
+
+const apiAnswer = z.object({
+  statementHandle: z.string(),
+  resultSetMetaData: z
+    .object({ numRows: z.number().optional(), rowType: columns, partitionInfo: z.array(z.unknown()).default([]) })
+    .optional(),
+  data: rows.default([]),
+});
+const sessionAnswer = z.object({
+  code: z.coerce.string().nullish(),
+  data: z.object({
+    getResultUrl: z.string().startsWith("/").nullish(),
+    rowtype: columns.nullish(),
+    rowset: rows.nullish(),
+    total: z.number().optional(),
+    finalRoleName: z.string().nullish(),
+    chunks: z.array(z.object({ url: z.url() })).nullish(),
+    chunkHeaders: z.record(z.string(), z.string()).nullish(),
+  }),
+});
+
+/** One statement under way. */
+class Run {
+  readonly requestId = randomUUID();
+  /** The request that stops it, once that is known. */
+  abort: Call | undefined;
+  readonly login: Login;
+  readonly caller: Caller;
+  #pollMs = POLL_MS.first;
+
+  constructor(login: Login, caller: Caller) {
+    this.login = login;
+    this.caller = caller;
+  }
+
+  /** Sending again is safe, because Snowflake runs a request id once. */
+  async send<T>(request: Call, schema: z.ZodType<T>): Promise<T> {
+    for (let retries = 0; ; retries++) {
+      const path = retries > 0 && request.path.includes("requestId=") ? `${request.path}&retry=true` : request.path;
+      try {
+        return await this.login.authorized(this.caller, (endpoint) =>
+          call(endpoint, { signal: this.caller.signal, ...request, path }, schema),
+        );
+      } catch (error) {
+        const waitMs = error instanceof Fault ? retryDelayMs(error, retries, Math.random()) : undefined;
+        if (waitMs === undefined) throw error;
+        await this.#wait(waitMs);
+      }
+    }
+  }
+
+  async poll<T>(request: Call, schema: z.ZodType<T>): Promise<T> {
+    await this.#wait(this.#pollMs);
+    this.#pollMs = Math.min(this.#pollMs * 1.5, POLL_MS.most);
+    return this.send(request, schema);
+  }
+
+  async #wait(ms: number): Promise<void> {
+    const { signal } = this.caller;
+    await delay(ms, undefined, { signal: toAbortSignal(signal) }).catch(() => Promise.reject(cancellation(signal)));
+  }
+}
+
+/** However this fails, the statement is not left running if Snowflake can be reached. */
+export async function runStatement(login: Login, sql: string, caller: Caller): Promise<Result> {
+  const { type } = await login.grant(caller);
+  const late = (): Failure => new Failure("timeout", "The statement was cancelled after an hour.");
+  const scope = new Scope(caller.signal).expireIn(TIMEOUT_SECONDS * 1000, late);
+  const run = new Run(login, { ...caller, signal: scope });
+  try {
+    const result = await (type === "SESSION" ? inSession(run, sql) : throughApi(run, sql));
+    // The pages are still to come, so the scope stays tied to the caller.
+    scope.liftDeadline();
+    return result;
+  } catch (error) {
+    scope.release();
+    if (isRefusal(error) && error.kind === "rejected") throw error;
+    const { abort } = run;
+    if (abort)
+      await unlessFailed(login.authorized({ signal: new Scope() }, (endpoint) => call(endpoint, abort, z.unknown())));
+    if (!(error instanceof Fault)) throw error;
+    throw new Failure("unknown_outcome", `${error.message} The statement may or may not have run.`);
+  }
+}
+
+async function throughApi(run: Run, statement: string): Promise<Result> {
+  const { keys } = run.login.connection;
+  const context = (["role", "warehouse", "database", "schema"] as const).map((key) => [key, identifier(keys[key])]);
+  const body = { statement, timeout: TIMEOUT_SECONDS, ...Object.fromEntries(context) };
+  // Answered at once, and not cancellable: the answer holds the only handle by which the statement can be stopped.
+  const submit = { path: `/api/v2/statements?requestId=${run.requestId}&async=true`, body, signal: undefined };
+  let answer = await run.send(submit, apiAnswer);
+  const path = `/api/v2/statements/${encodeURIComponent(answer.statementHandle)}`;
+  run.abort = { path: `${path}/cancel`, body: {} };
+  while (!answer.resultSetMetaData) answer = await run.poll({ path }, apiAnswer);
+
+  const { resultSetMetaData: about, data } = answer;
+  const partition = (index: number) => async (): Promise<Row[]> =>
+    (await run.send({ path: `${path}?partition=${index}` }, z.object({ data: rows }))).data;
+  const later = about.partitionInfo.slice(1).map((_, index) => partition(index + 1));
+  return { columns: about.rowType, total: about.numRows, pages: [async () => data, ...later] };
+}
+
+async function inSession(run: Run, sqlText: string): Promise<Result> {
+  const { requestId } = run;
+  const headers = { accept: "application/snowflake" };
+  run.abort = { path: `/queries/v1/abort-request?requestId=${randomUUID()}`, body: { requestId } };
+  const submit = { path: `/queries/v1/query-request?requestId=${requestId}`, headers, body: { sqlText } };
+  let answer = await run.send(submit, sessionAnswer);
+  while (STILL_RUNNING.includes(answer.code ?? "")) {
+    answer = await run.poll({ path: answer.data.getResultUrl ?? "/", headers }, sessionAnswer);
+  }
+
+  const { rowtype, rowset, total, finalRoleName, chunks, chunkHeaders } = answer.data;
+  // Chunks lie in cloud storage, which gets no token of ours. Each is a list of rows without its brackets.
+  const chunk = (url: URL) => async (): Promise<Row[]> => {
+    const storage = { baseUrl: url.origin, variables: { url: "the network's way to Snowflake's storage" } };
+    const request = { path: url.pathname + url.search, headers: chunkHeaders ?? {}, signal: run.caller.signal };
+    const page = rows.safeParse(parseJson(`[${await fetchText(storage, request)}]`)).data;
+    if (page) return page;
+    throw new Fault("rejected", `${url.origin} sent something other than rows.`);
+  };
+  const pages = [async () => rowset ?? [], ...(chunks ?? []).map(({ url }) => chunk(new URL(url)))];
+  return { columns: rowtype ?? [], total, pages, role: finalRoleName ?? undefined };
+}

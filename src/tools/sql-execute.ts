@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { isFailure, messageOf } from "../actors/failure.ts";
+import type { ActorRef } from "../actors/protocol.ts";
+import type { GatewayProtocol, SqlEvent, Statement } from "../gateway/protocol.ts";
+import { onlyReads } from "../snowflake/read-only.ts";
+import { fenced, printable } from "../text/display.ts";
+import { withNote } from "./bash.ts";
+import { defineTool, type Outcome, type Tool, type ToolContext, textContent } from "./tool.ts";
+
+/** Snowflake's own limit. */
+const MAX_SQL_LENGTH = 1024 * 1024;
+
+type Gateway = ActorRef<GatewayProtocol>;
+
+/** The tool for one session and one account. The gateway runs the statements, since it holds the login. */
+export function sqlExecute(gateway: Gateway, scope: Omit<Statement, "sql">): Tool {
+  return defineTool({
+    name: "sql_execute",
+    description:
+      "Run one SQL statement in the user's Snowflake account, and get its rows as CSV. Write names in full " +
+      "(database.schema.table): USE, variables, transactions and temporary tables may not last to the next call.",
+    input: z.object({ sql: z.string().trim().min(1).max(MAX_SQL_LENGTH) }),
+    kind: "execute",
+    afterCrash: "report",
+    prepare({ sql }, context) {
+      const statement = { ...scope, sql };
+      return {
+        title: sql,
+        access: onlyReads(sql) ? { type: "none" } : { type: "statement", account: scope.account, sql },
+        async preview() {
+          const { connection, account, role } = await gateway.call("sqlTarget", statement, { signal: context.signal });
+          const where = `Account ${account}, ${role ? `role ${role}` : "your default role"} (connection ${connection})`;
+          return [textContent(printable(where)), textContent(fenced(printable(sql)))];
+        },
+        run: () => run(gateway, statement, context),
+      };
+    },
+  });
+}
+
+async function run(gateway: Gateway, statement: Statement, { shell, signal, show }: ToolContext): Promise<Outcome> {
+  const output = shell.newOutput();
+  const onItem = ({ type, text }: SqlEvent): Promise<void> | void =>
+    type === "text" ? output.add(text) : show([textContent(text)]);
+  try {
+    const { rows, isWhole } = await gateway.call("runSql", statement, { signal, onItem });
+    const count = `${rows} ${rows === 1 ? "row" : "rows"}`;
+    return {
+      text: withNote(
+        output.toString(),
+        isWhole ? `${count}.` : `Only the first ${count} were fetched. Narrow the query.`,
+      ),
+    };
+  } catch (error) {
+    if (!isFailure(error, "actor_died")) throw error;
+    return {
+      text: `${messageOf(error)} The statement may or may not have run. Check before you repeat it.`,
+      failed: true,
+    };
+  }
+}
