@@ -21,10 +21,9 @@ export async function logOut(
 
   const known = (await unlessFailed(readConnectionFiles()))?.tables.keys() ?? [];
   const flags = !isMeant("snowflake") ? [] : connection ? [connection] : [undefined, ...known];
-  for (const flag of flags) {
-    const resolved = await unlessFailed(resolveConnection({ flag }));
-    if (resolved) await Login.of(resolved).close();
-  }
+  const resolved = await Promise.all(flags.map((flag) => unlessFailed(resolveConnection({ flag }))));
+  const logins = new Set(resolved.flatMap((found) => (found ? Login.of(found) : [])));
+  await Promise.all([...logins].map((login) => login.close()));
   for (const name of names) await forgetSecret(name);
 
   say(names.length > 0 ? "Logged out." : "cortex had kept nothing to forget.");

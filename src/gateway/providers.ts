@@ -8,8 +8,8 @@ import type { Source } from "./source.ts";
 import { PROVIDER_NAMES, type ProviderName, splitModel, withoutAccount } from "./sources.ts";
 
 export const HOW_TO_ADD_A_SOURCE =
-  "Run `cortex auth login`, name a Snowflake connection with -c, set ANTHROPIC_API_KEY or OPENAI_API_KEY, point " +
-  "OPENAI_BASE_URL at a compatible server, or install Ollama. An editor needs a variable in the `env` of its cortex entry.";
+  "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, name a Snowflake connection with -c, install Ollama, or run " +
+  "`cortex auth login`, which asks for what it needs. An editor needs a variable in the `env` of its cortex entry.";
 
 const WHEN_MISSING: Record<ProviderName, string> = {
   snowflake: "there is no default Snowflake connection, and none is named with -c",

@@ -77,7 +77,11 @@ export async function resolveConnection(wanted: Wanted): Promise<Connection | un
   const { keys, others } = keysOf(name, table ?? {}, malformed);
   if (!keys.account && !keys.host) throw malformed("has no account");
   const address = addressOf(keys);
-  if (!address) throw malformed("has an account, host, port or protocol that makes no address");
+  if (!address) {
+    const { account, region, host, port, protocol } = keys;
+    const given = JSON.stringify({ account, region, host: host?.replace(/[^/]*@/, "…@"), port, protocol });
+    throw malformed(`has keys that make no address: ${headline(given, 300)}`);
+  }
   return { ...address, name, reason, method: methodOf(keys), keys, others };
 }
 

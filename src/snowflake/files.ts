@@ -43,11 +43,18 @@ async function readToml(path: string): Promise<TomlFile | undefined> {
   }
 }
 
+/** Text copied from a web page has no-break spaces around its keys. Values are left as they are. */
+function tidied(text: string): string {
+  return withoutBom(text)
+    .replace(/\r\n?/g, "\n")
+    .replace(/^[\w= \t\u00a0-]+/gm, (start) => start.replaceAll("\u00a0", " "));
+}
+
 async function parseToml(path: string): Promise<TomlFile> {
   const [{ parse, TomlError }, decoded] = await Promise.all([import("smol-toml"), decode(readFileSync(path))]);
   if (!decoded) throw new Failure("auth", `${path} is not a text file. Save it as UTF-8.`);
   try {
-    return { ...decoded, table: parse(withoutBom(decoded.text).replace(/\r\n?/g, "\n"), { integersAsBigInt: true }) };
+    return { ...decoded, table: parse(tidied(decoded.text), { integersAsBigInt: true }) };
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the file, passwords and all.
@@ -86,7 +93,7 @@ export async function addConnection(name: string, table: Table): Promise<string>
   const bytes = encode(added);
   try {
     if (!bytes) throw new Error("its encoding cannot hold the text");
-    parse(withoutBom(text) + added);
+    parse(tidied(text + added));
   } catch {
     throw new Failure("invalid", `Cannot add to ${path} as it is written. Add this yourself:\n${section}`);
   }
