@@ -20,24 +20,36 @@ const external = [
   "iconv-lite",
   "open",
   "undici",
+  "smol-toml",
 ];
 
 const common = { bundle: true, platform: "node", target: "node20.19", logLevel: "warning" };
 const script = { ...common, format: "cjs", minifyWhitespace: true, minifySyntax: true };
 
-async function buildEntry(name, source) {
-  const bundle = `dist/${name}.bundle.cjs`;
-  await build({
+/** Logins need most of the gateway's code, which the command line should not carry. */
+const authApart = {
+  name: "auth-apart",
+  setup: (build) => build.onResolve({ filter: /^\.\.\/auth\.ts$/ }, () => ({ path: "./auth.cjs", external: true })),
+};
+
+function buildBundle(source, outfile) {
+  return build({
     ...script,
     entryPoints: [source],
-    outfile: bundle,
-    external,
-    plugins: [deferSchemas],
+    outfile,
+    // The gateway runs no program but the keychain's.
+    external: source === "workers/gateway.ts" ? [...external, "execa", "write-file-atomic"] : external,
+    plugins: [deferSchemas, authApart],
     mainFields: ["module", "main"],
     // A cached script cannot use import(), so lazy imports become require().
     supported: { "dynamic-import": false },
     define: { CORTEX_VERSION: JSON.stringify(version), "import.meta.dirname": "__dirname" },
   });
+}
+
+async function buildEntry(name, source) {
+  const bundle = `dist/${name}.bundle.cjs`;
+  await buildBundle(source, bundle);
   const hash = createHash("sha256").update(readFileSync(bundle)).digest("hex").slice(0, 16);
   await build({
     ...script,
@@ -58,5 +70,6 @@ function buildSupport() {
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   ...entries.map(([name, source]) => buildEntry(name, source)),
+  buildBundle("src/cli/auth.ts", "dist/auth.cjs"),
   existsSync("test/support/programs") && buildSupport(),
 ]);

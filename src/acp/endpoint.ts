@@ -14,6 +14,7 @@ import { rpcError } from "../chain/json-rpc.ts";
 import { GATEWAY } from "../gateway/protocol.ts";
 import { ACTIONS } from "../mcp/attachment.ts";
 import { McpHub } from "../mcp/hub.ts";
+import { authMethods } from "./auth-methods.ts";
 import { modeState, parseMode, parseModel } from "./config-options.ts";
 import { Editor } from "./editor.ts";
 import type { LiveSession } from "./live-session.ts";
@@ -28,7 +29,6 @@ declare const CORTEX_VERSION: string;
 const INTRODUCTION: InitializeResponse = {
   protocolVersion: PROTOCOL_VERSION,
   agentInfo: { name: "cortex", title: "cortex", version: CORTEX_VERSION },
-  authMethods: [],
   agentCapabilities: {
     promptCapabilities: { image: true, audio: false, embeddedContext: true },
     mcpCapabilities: { http: true, sse: true, acp: true },
@@ -76,7 +76,7 @@ export function createEndpoint(
       editor.meet(client, params.clientCapabilities ?? {});
       const { form, url } = editor.capabilities.elicitation ?? {};
       hub.elicitation = { form: Boolean(form), url: Boolean(url) };
-      return INTRODUCTION;
+      return { ...INTRODUCTION, authMethods: authMethods(params.clientCapabilities) };
     })
     .onRequest(
       "session/new",

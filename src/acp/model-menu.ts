@@ -1,6 +1,7 @@
 import { atMost } from "../actors/cancellation.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import type { GatewayProtocol } from "../gateway/protocol.ts";
+import { AUTO, qualifyModel, splitModel, withoutAccount } from "../gateway/sources.ts";
 
 /** Some editors read the list only from the response that opens a session, so that waits for it, briefly. */
 const BRIEF_MS = 300;
@@ -27,6 +28,13 @@ export class ModelMenu {
         if (models.length === 0) this.#fetching = undefined;
       });
     return this.#fetching;
+  }
+
+  /** Gives a model that names no provider that of the first source, if there is one. */
+  async qualify(model: string): Promise<string> {
+    if (model === AUTO || splitModel(model).provider) return model;
+    const { provider } = (await this.#gateway.call("survey", { model }).catch(() => undefined)) ?? {};
+    return qualifyModel(model, provider && withoutAccount(provider));
   }
 
   /** Only the first session waits. A list that comes later is sent as an update. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ContentBlock, NewSessionRequest, StopReason } from "@agentclientprotocol/sdk/unstable";
 import type { Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
-import { AUTO } from "../gateway/sources.ts";
+import { defaultModel } from "../gateway/sources.ts";
 import type { Mode } from "../permissions/judge.ts";
 import { SESSION_THREAD } from "../session/protocol.ts";
 import { readSettings } from "../settings/settings.ts";
@@ -18,7 +18,7 @@ const AWAKE = 3;
 const SPARE_DELAY_MS = 250;
 
 /** From the command line. */
-export type AgentOptions = { bypass?: boolean; model?: string; workdir?: string };
+export type AgentOptions = { bypass?: boolean; connection?: string; model?: string; workdir?: string };
 
 type OpenParams = SessionParams & Pick<NewSessionRequest, "configOptions">;
 
@@ -88,13 +88,15 @@ export class Sessions {
 
   /** A session that is opened again keeps its model and its mode, except that bypass needs the flag again. */
   async #start(sessionId: string, params: OpenParams, prepare?: () => void): Promise<LiveSession> {
-    const { bypass, model: flagModel, workdir } = this.#options;
+    const { bypass, connection, model: flagModel, workdir } = this.#options;
     const { editor, menu } = this.#surroundings;
     const choices = editorChoices(params, workdir);
     const kept = (id: string): unknown => params.configOptions?.find(({ configId }) => configId === id)?.value;
     const keptMode = kept("mode");
     const mode: Mode = keptMode === "plan" || keptMode === "standard" ? keptMode : bypass ? "bypass" : "standard";
-    const model = parseModel(kept("model") ?? flagModel ?? ((await readSettings()).model.default || AUTO));
+    const usual = async (): Promise<string> =>
+      menu.qualify(flagModel ?? defaultModel((await readSettings()).model.default, connection));
+    const model = parseModel(kept("model") ?? (await usual()));
     const { readTextFile: read = false, writeTextFile: write = false } = editor.capabilities.fs ?? {};
     this.#warm();
     await menu.briefly();

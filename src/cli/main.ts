@@ -6,6 +6,7 @@ import { printable } from "../text/display.ts";
 import { defineAcp } from "./commands/acp.ts";
 import { withAgentOptions } from "./commands/agent-options.ts";
 import { defineMcp } from "./commands/mcp.ts";
+import { defineAuth } from "./commands/auth.ts";
 import { defineSetup } from "./commands/setup.ts";
 
 declare const CORTEX_VERSION: string;
@@ -31,6 +32,7 @@ const program = withAgentOptions(new Command("cortex"))
 
 defineAcp(program);
 defineMcp(program);
+defineAuth(program);
 defineSetup(program);
 
 program.parseAsync().catch((error) => {

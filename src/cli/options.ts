@@ -4,9 +4,10 @@ import { existingFolder } from "../settings/folders.ts";
 import { expandTilde } from "../settings/home.ts";
 
 /** The options with the working directory made absolute. Fails if there is no such folder. */
-export function checkedOptions({ bypass, model, workdir }: AgentOptions): AgentOptions {
+export function checkedOptions({ bypass, connection, model, workdir }: AgentOptions): AgentOptions {
   return {
     bypass,
+    connection,
     model: model?.trim() || undefined,
     workdir: workdir === undefined ? undefined : existingFolder("--workdir", resolve(expandTilde(workdir))),
   };

@@ -23,7 +23,7 @@ export async function serve(
   const log = openLog();
   const supervisor = new Supervisor(log.write);
   // These two load on other cores while this thread loads the protocol.
-  supervisor.add(gatewayChild);
+  supervisor.add({ ...gatewayChild, args: () => ({ connection: options.connection }) });
   supervisor.warm(SESSION_THREAD);
   supervisor.add(processesChild(supervisor.watchdog));
 

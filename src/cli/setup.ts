@@ -52,8 +52,9 @@ export type EditorName = keyof typeof EDITORS;
 
 /** The entry goes to stdout and the advice to stderr, so that the entry can be piped. */
 export function printSetup(editor: EditorName, options: AgentOptions): void {
-  const { bypass, model, workdir } = checkedOptions(options);
+  const { bypass, connection, model, workdir } = checkedOptions(options);
   const flags = [...(model ? ["-m", model] : []), ...(workdir ? ["-w", workdir] : []), ...(bypass ? ["--bypass"] : [])];
+  if (connection) flags.push("-c", connection);
   const args = [join(import.meta.dirname, "cortex.cjs"), "acp", "serve", ...flags];
   const { where, render } = EDITORS[editor];
   process.stderr.write(`Add this to ${where}:\n\n`);

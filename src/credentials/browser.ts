@@ -1,6 +1,7 @@
 /** A login's trip through the user's browser, and back to a port of ours. */
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
 import { onAbort, type Signal, unlessCancelled } from "../actors/cancellation.ts";
 import { Failure, messageOf } from "../actors/failure.ts";
@@ -14,7 +15,8 @@ export async function openBrowser(url: URL): Promise<boolean> {
   const hasScreen = process.platform !== "linux" || DISPLAY || WAYLAND_DISPLAY || WSL_DISTRO_NAME;
   // The address comes from a server, and any other scheme would start some other program.
   if (!/^https?:$/.test(url.protocol) || (!BROWSER && (SSH_CONNECTION || !hasScreen))) return false;
-  const { default: open } = await import("open");
+  // In a bundle, import() of an ES module gives the whole module as its default.
+  const { default: open }: typeof import("open") = createRequire(`${import.meta.dirname}/`)("open");
   return open(url.href, BROWSER ? { app: { name: BROWSER } } : {}).then(
     ({ pid }) => pid !== undefined,
     () => false,

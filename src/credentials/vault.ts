@@ -47,6 +47,10 @@ async function register(name: string, value: Entry | undefined): Promise<void> {
   ]);
 }
 
+export async function secretNames(): Promise<string[]> {
+  return [...new Set([...inProcess.keys(), ...Object.keys((await readRegister()).secrets)])];
+}
+
 /** What was given as `about` when the secret was stored. Undefined if there is no such secret. */
 export async function describeSecret(name: string): Promise<unknown> {
   return (await entryOf(name))?.about;

@@ -21,7 +21,7 @@ import type { Caller, Source } from "./source.ts";
 import { AUTO, splitModel, withoutAccount } from "./sources.ts";
 import { messageTokens, prefixTokens } from "./tokens.ts";
 
-const CONCURRENT_REQUESTS = { inAll: 32, background: 6 };
+const CONCURRENT_REQUESTS = { inAll: 64, background: 6 };
 
 type Context = HandlerContext<ModelEvent[]>;
 type Target = { source: Source; dialect: Dialect; model: Model; window: number };
@@ -105,6 +105,12 @@ export const gatewayActor: Actor<GatewayArgs | undefined, GatewayProtocol> = (ar
   };
 };
 
+/** llama.cpp says so with a 500. A rate limit that merely names a vision model does not count. */
+function refusesImages({ kind, message }: Fault): boolean {
+  const isRefusal = kind === "rejected" || (kind === "busy" && /not supported/i.test(message));
+  return isRefusal && /(?<![\w-])(images?|image_url|multimodal|vision)\b/i.test(message);
+}
+
 /** Tries again only while no text has been sent on, because the editor cannot take text back. */
 async function withRetries(
   conversation: Conversation,
@@ -123,7 +129,7 @@ async function withRetries(
     } catch (fault) {
       if (!(fault instanceof Fault)) throw fault;
       if (fault.kind === "finished") return new Draft();
-      if (!spoke && /image|multimodal|vision/i.test(fault.message) && conversation.dropImages()) {
+      if (!spoke && refusesImages(fault) && conversation.dropImages()) {
         await notify(`The model did not accept an image, so it goes on without. ${fault.message}`);
         continue;
       }

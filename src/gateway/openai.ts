@@ -40,14 +40,15 @@ const chunk = z.object({
 
 const STOPS: Record<string, Message["stop"]> = { length: "max_tokens", content_filter: "refusal" };
 
-/** Servers leave out `index`, repeat it or leave out `id`. A new id always starts a new call. */
+/** Servers leave out `index`, repeat it or leave out `id`. A new id starts a new call, as does a name after a whole one. */
 function callAssembler(draft: Draft): (delta: z.infer<typeof callDelta>) => void {
   const byIndex = new Map<unknown, DraftCall>();
   const byId = new Map<string, DraftCall>();
   return ({ index, id, function: piece, extra_content }) => {
     const slot = index ?? undefined;
     const open = slot === undefined && id ? byId.get(id) : byIndex.get(slot);
-    const isAnother = id ? id !== open?.id : slot === undefined && Boolean(piece?.name);
+    const isWhole = (): boolean => slot === undefined || parseJson(open?.json ?? "") !== undefined;
+    const isAnother = id ? id !== open?.id : Boolean(piece?.name) && isWhole();
     const call = open && !isAnother ? open : draft.startCall(id ?? "", "");
     byIndex.set(slot, call);
     byId.set(call.id, call);

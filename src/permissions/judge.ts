@@ -136,6 +136,7 @@ function narrowReach(tool: string, access: Access, warnings: string[], { project
     // With the guarded paths, so that pointing a link elsewhere does not carry the answer along.
     return { key: JSON.stringify([project.cwd.real, access.command, ...warnings]), label: "this exact command" };
   }
+  if (access.type === "statement") return { key: JSON.stringify(access), label: "this exact statement" };
   if (access.type !== "read" && access.type !== "write") {
     return mode === "plan"
       ? { key: `plan ${tool}`, label: `${tool} in plan mode` }

@@ -13,6 +13,8 @@ export type Access =
   | { type: "none" }
   | { type: "read" | "write"; target: Target }
   | { type: "command"; command: string }
+  /** SQL that may change something. */
+  | { type: "statement"; account: string; sql: string }
   /** Whatever someone else's tool does. */
   | { type: "call" }
   | { type: "leave_plan" };
@@ -47,6 +49,8 @@ export function needsOf(access: Access, cwd: string): Need[] {
       return [{ type: "path", access: access.type, target: access.target, via: "tool" }];
     case "command":
       return commandNeeds(access.command, cwd);
+    case "statement":
+      return [{ type: "unclear" }];
     default:
       return [{ type: "tool", free: access.type !== "call" }];
   }

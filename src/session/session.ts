@@ -1,10 +1,10 @@
 import type { Signal } from "../actors/cancellation.ts";
 import { PROCESSES } from "../actors/processes.ts";
 import type { ActorContext, ActorRef } from "../actors/protocol.ts";
-import { GATEWAY, type Prefix } from "../gateway/protocol.ts";
-import { qualifyModel } from "../gateway/sources.ts";
 import type { Offer } from "../mcp/attachment.ts";
 import { namedTools } from "../mcp/toolset.ts";
+import { GATEWAY, type GatewayProtocol, type Prefix } from "../gateway/protocol.ts";
+import { qualifyModel, snowflakeAt, splitModel } from "../gateway/sources.ts";
 import type { Policy } from "../permissions/judge.ts";
 import { Project } from "../permissions/paths.ts";
 import { readRules } from "../permissions/rules.ts";
@@ -44,6 +44,8 @@ export class Session {
   window = USUAL_WINDOW;
   /** Where a conversation from Snowflake's CLI has been going, since its messages do not say. */
   readonly #firstProvider: string | undefined;
+  readonly #gateway: ActorRef<GatewayProtocol>;
+  #surveyed: { provider?: string; sql?: Tool } | undefined;
   #setup: Setup;
   #derived: Derived;
 
@@ -55,7 +57,9 @@ export class Session {
     this.model = new ModelLine(ref(GATEWAY));
     this.outputFolder = pathOf(sessionId, "output");
     this.shell = new Shell(ref(PROCESSES), this.outputFolder);
-    this.#firstProvider = !this.journal.provider && readSnapshot(sessionId)?.connection_name ? "snowflake" : undefined;
+    this.#gateway = ref(GATEWAY);
+    const connection = this.journal.provider ? undefined : readSnapshot(sessionId)?.connection_name;
+    this.#firstProvider = connection ? snowflakeAt(connection) : undefined;
     this.#setup = setup;
     this.#derived = this.#derive();
 
@@ -83,7 +87,23 @@ export class Session {
 
   /** With its provider. `auto` stays with the provider that the conversation has been going to. */
   get modelName(): string {
-    return qualifyModel(this.#setup.model, this.journal.provider ?? this.#firstProvider);
+    const name = qualifyModel(this.#setup.model, this.journal.provider ?? this.#firstProvider);
+    return qualifyModel(name, this.#surveyed?.provider);
+  }
+
+  /** Asks the gateway whether there is SQL, and where the model's name leads for as long as that is open. */
+  async survey(signal: Signal): Promise<void> {
+    const { provider = "snowflake" } = splitModel(this.modelName);
+    if (this.#surveyed && provider !== "snowflake") return;
+    const found = await this.#gateway.call("survey", { model: this.modelName }, { signal }).catch(() => undefined);
+    if (!found) return;
+    const { sqlAccount: account } = found;
+    const sql = account
+      ? (await import("../tools/sql-execute.ts")).sqlExecute(this.#gateway, { sessionId: this.id, account })
+      : undefined;
+    const hadSql = this.#surveyed?.sql;
+    this.#surveyed = { provider: found.provider, sql };
+    if (sql || hadSql) this.#derived = this.#derive();
   }
 
   configure(setup: Setup): void {
@@ -105,7 +125,8 @@ export class Session {
     if (derived.packed?.key === key) return derived.packed;
     derived.system ??= await systemPrompt(this.#setup, derived.project);
     derived.stock ??= await this.#foreignTools();
-    const toolbox = packToolbox({ ...derived.stock, builtIn: BUILT_IN_TOOLS, window }, journal);
+    const builtIn = [...BUILT_IN_TOOLS, ...(this.#surveyed?.sql ? [this.#surveyed.sql] : [])];
+    const toolbox = packToolbox({ ...derived.stock, builtIn, window }, journal);
     const prefix = { model, system: derived.system + toolbox.instructions, tools: toolbox.offered };
     const known = derived.packed?.prefix;
     derived.packed = {

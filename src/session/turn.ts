@@ -30,6 +30,7 @@ export async function runTurn(turnId: string, prompt: Block[], turn: Turn): Prom
   const { session, signal } = turn;
   const { journal } = session;
   journal.keepPartialAnswer();
+  await session.survey(signal);
   if (!journal.has(`msg_${turnId}`)) addPrompt(`msg_${turnId}`, prompt, session);
 
   for (let requests = 0, breaks = 0; ; ) {

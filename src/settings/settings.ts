@@ -40,8 +40,13 @@ function nest(file: unknown): unknown {
   return nested;
 }
 
+const connectionName = z.string().trim().nullish();
+
 /** Keys that are not ours belong to Snowflake's CLI, and are left alone. */
-const schema = z.preprocess(nest, z.object(sections));
+const schema = z.preprocess(
+  nest,
+  z.object({ ...sections, cortexAgentConnectionName: connectionName, sqlConnectionName: connectionName }),
+);
 
 export type Settings = z.infer<typeof schema>;
 

@@ -11,6 +11,7 @@ export const BUILT_IN_NAMES = [
   "system_todo_write",
   "exit_plan_mode",
   "tool_search",
+  "sql_execute",
 ] as const;
 
 export type BuiltInName = (typeof BUILT_IN_NAMES)[number];

@@ -4,7 +4,9 @@ import { withAgentOptions } from "./agent-options.ts";
 export function defineAcp(program: Command): void {
   withAgentOptions(program.command("acp").description("speak the Agent Client Protocol").command("serve"))
     .description("serve one editor on stdin and stdout")
-    .action(async (_, command: Command) => {
+    .option("--login", "run `cortex auth login` instead, as an editor does to log in")
+    .action(async ({ login }, command: Command) => {
+      if (login) process.exit(await (await import("../auth.ts")).runAuth("login", command.optsWithGlobals()));
       const { serve } = await import("../serve.ts");
       await serve(command.optsWithGlobals(), { input: process.stdin, output: process.stdout });
       process.exit();

@@ -1,8 +1,16 @@
 import type { Command } from "commander";
+import { Failure } from "../../actors/failure.ts";
 
 /** The options of every command that runs an agent. They work before the command's name too. */
 export function withAgentOptions(command: Command): Command {
   return command
+    .hook("preAction", async (hooked, action) => {
+      const { connection, login } = action.optsWithGlobals();
+      if (hooked !== action || !connection || login) return;
+      const problem = await (await import("../auth.ts")).connectionProblem(connection);
+      if (problem) throw new Failure("auth", problem);
+    })
+    .option("-c, --connection <name>", "the Snowflake connection, from connections.toml or config.toml")
     .option("-m, --model <model>", "the model, as provider/model or as a name at the default provider")
     .option("-w, --workdir <dir>", "the working directory, in place of the editor's or the current one")
     .option("--bypass", "approve every tool call that no rule denies");

@@ -1,11 +1,11 @@
 /** `npm start`: runs the agent on a task, or, with no model source, says how to add one and runs the demo. */
 import { execa } from "execa";
-import { availableSources, HOW_TO_ADD_A_SOURCE } from "../../../src/gateway/sources.ts";
+import { HOW_TO_ADD_A_SOURCE, Providers } from "../../../src/gateway/providers.ts";
 import { BIN, runDemo } from "../demo.ts";
 
 const [task = "Describe this project in three sentences.", ...flags] = process.argv.slice(2);
 
-if (availableSources().length > 0 || flags.some((flag) => flag.startsWith("ollama/"))) {
+if ((await new Providers().available()).length > 0 || flags.some((flag) => flag.startsWith("ollama/"))) {
   const cwd = process.env.INIT_CWD;
   const { exitCode } = await execa(process.execPath, [BIN, "-p", task, ...flags], {
     cwd,
