@@ -5,8 +5,8 @@ import { Failure } from "../actors/failure.ts";
 import { printable } from "../text/display.ts";
 import { defineAcp } from "./commands/acp.ts";
 import { withAgentOptions } from "./commands/agent-options.ts";
-import { defineMcp } from "./commands/mcp.ts";
 import { defineAuth } from "./commands/auth.ts";
+import { defineMcp } from "./commands/mcp.ts";
 import { defineSetup } from "./commands/setup.ts";
 
 declare const CORTEX_VERSION: string;

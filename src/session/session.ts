@@ -1,10 +1,10 @@
 import type { Signal } from "../actors/cancellation.ts";
 import { PROCESSES } from "../actors/processes.ts";
 import type { ActorContext, ActorRef } from "../actors/protocol.ts";
-import type { Offer } from "../mcp/attachment.ts";
-import { namedTools } from "../mcp/toolset.ts";
 import { GATEWAY, type GatewayProtocol, type Prefix } from "../gateway/protocol.ts";
 import { qualifyModel, snowflakeAt, splitModel } from "../gateway/sources.ts";
+import type { Offer } from "../mcp/attachment.ts";
+import { namedTools } from "../mcp/toolset.ts";
 import type { Policy } from "../permissions/judge.ts";
 import { Project } from "../permissions/paths.ts";
 import { readRules } from "../permissions/rules.ts";
