@@ -16,8 +16,11 @@ export type ChildPolicy = RestartPolicy & {
   mailboxCapacity: number;
   /** Hangs are found by counting probes and not by the clock, so a machine that wakes from sleep kills nothing. */
   heartbeat: { everyMs: number; misses: number };
-  /** Messages that are safe to give to the next incarnation, and how often in all before one is set aside. */
-  redeliver: { names: string[]; deliveries: number };
+  /**
+   * Messages that are safe to give to the next incarnation, and how often before one is set aside.
+   * An item that `isProgress` shows that the message is not what keeps crashing it, and starts the count again.
+   */
+  redeliver: { names: string[]; deliveries: number; isProgress?: (item: unknown) => boolean };
 };
 
 /** The whole policy for one actor. */

@@ -183,8 +183,12 @@ export class Child {
     const isTask = this.#tasks.includes(letter.message.name);
     letter.deliveries++;
     if (!isTask) this.#inHand = letter;
+    const onItem = (item: unknown): Promise<void> | void => {
+      if (this.spec.redeliver.isProgress?.(item)) letter.deliveries = 1;
+      return letter.options.onItem?.(item);
+    };
     try {
-      letter.resolve(await link.request(letter.message, letter.options));
+      letter.resolve(await link.request(letter.message, { ...letter.options, onItem }));
       if (isTask) this.#restartHistory = [];
     } catch (error) {
       // By identity: a living actor may pass on the death of one that it called.

@@ -3,7 +3,7 @@ import type { Socket } from "node:net";
 import type { Writable } from "node:stream";
 
 /** Between SIGTERM and SIGKILL. */
-const GRACE_SECONDS = 1;
+const GRACE_SECONDS = 0.5;
 
 /** Each line is the whole list of groups. Input ends when the supervisor does, whatever ended it. */
 const SCRIPT = `

@@ -1,8 +1,18 @@
-import { appendFileSync, closeSync, fdatasync, fstatSync, mkdirSync, openSync, readFileSync, readSync } from "node:fs";
+import {
+  closeSync,
+  fdatasync,
+  fstatSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  writeSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import * as z from "zod";
-import { Failure, unlessMissing } from "../actors/failure.ts";
+import { Failure, isFailure, unlessMissing } from "../actors/failure.ts";
 import { storing } from "../settings/home.ts";
 import { parseJson } from "../text/json.ts";
 
@@ -10,14 +20,25 @@ import { parseJson } from "../text/json.ts";
 export const FORMAT_VERSION = 1;
 
 const SYNC_DELAY_MS = 50;
+const RETRY_MS = 250;
+/** Past this, a disk that stays full costs records and no more memory. */
+const MAX_WAITING_BYTES = 128 * 1024 * 1024;
 const NEWLINE = 0x0a;
 const header = z.strictObject({ version: z.int() });
 
-/** A file of JSON lines that only grows. A record has reached the kernel when `append` returns. */
+/**
+ * A file of JSON lines that only grows. A record has reached the kernel when `append` returns. Where the disk
+ * fails, `append` fails with `storage`, and the log keeps the record and writes it as soon as it can.
+ */
 export class AppendLog<T> {
+  /** Why records are waiting, while they are. */
+  trouble: Failure | undefined;
   readonly #path: string;
   readonly #versioned: boolean;
+  readonly #waiting: Buffer[] = [];
+  #waitingBytes = 0;
   #fd: number | undefined;
+  #retryTimer: NodeJS.Timeout | undefined;
   #syncTimer: NodeJS.Timeout | undefined;
   #syncing: Promise<unknown> = Promise.resolve();
 
@@ -32,13 +53,21 @@ export class AppendLog<T> {
   }
 
   appendAll(records: readonly T[]): void {
-    const lines = records.map((record) => `${JSON.stringify(record)}\n`).join("");
+    if (this.#waitingBytes < MAX_WAITING_BYTES) {
+      const lines = Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(""));
+      this.#waiting.push(lines);
+      this.#waitingBytes += lines.length;
+    }
+    this.#flush();
+    if (this.trouble) throw this.trouble;
+  }
+
+  /** For a log that is opened for one write. Nothing is tried again later, when it may be out of date. */
+  appendAndClose(records: readonly T[]): void {
     try {
-      storing(this.#path, () => appendFileSync(this.#fd ?? this.#open(), lines));
-    } catch (error) {
-      // Part of a line may have been written. Opening the file again ends that line first.
+      this.appendAll(records);
+    } finally {
       this.close();
-      throw error;
     }
   }
 
@@ -46,6 +75,7 @@ export class AppendLog<T> {
   sync(): Promise<unknown> {
     clearTimeout(this.#syncTimer);
     this.#syncTimer = undefined;
+    this.#flush();
     if (this.#fd !== undefined)
       this.#syncing = Promise.allSettled([this.#syncing, promisify(fdatasync)(this.#fd)]).then(() => {});
     return this.#syncing;
@@ -56,11 +86,29 @@ export class AppendLog<T> {
     this.#syncTimer ??= setTimeout(() => this.sync(), SYNC_DELAY_MS).unref();
   }
 
+  /** What still cannot be written is given up. */
   close(): void {
-    if (this.#syncTimer) void this.sync();
-    const fd = this.#fd;
-    this.#fd = undefined;
-    if (fd !== undefined) void this.#syncing.then(() => closeSync(fd));
+    if (this.#syncTimer || this.trouble) void this.sync();
+    clearTimeout(this.#retryTimer);
+    this.#waiting.length = this.#waitingBytes = 0;
+    this.#closeFile();
+  }
+
+  #flush(): void {
+    try {
+      for (let lines = this.#waiting[0]; lines; lines = this.#waiting[0]) {
+        storing(this.#path, () => writeWhole(this.#fd ?? this.#open(), lines));
+        this.#waitingBytes -= lines.length;
+        this.#waiting.shift();
+      }
+      this.trouble = undefined;
+    } catch (error) {
+      if (!isFailure(error, "storage")) throw error;
+      this.trouble = error;
+      this.#closeFile();
+      clearTimeout(this.#retryTimer);
+      this.#retryTimer = setTimeout(() => this.sync(), RETRY_MS).unref();
+    }
   }
 
   #open(): number {
@@ -70,9 +118,27 @@ export class AppendLog<T> {
     const { size } = fstatSync(fd);
     const last = Buffer.of(NEWLINE);
     if (size > 0) readSync(fd, last, 0, 1, size - 1);
-    if (last[0] !== NEWLINE) appendFileSync(fd, "\n");
-    if (size === 0 && this.#versioned) appendFileSync(fd, `${JSON.stringify({ version: FORMAT_VERSION })}\n`);
+    // A crash may have torn the last line, which must not take the next record with it.
+    if (last[0] !== NEWLINE) writeWhole(fd, Buffer.of(NEWLINE));
+    if (size === 0 && this.#versioned) writeWhole(fd, Buffer.from(`${JSON.stringify({ version: FORMAT_VERSION })}\n`));
     return fd;
+  }
+
+  #closeFile(): void {
+    const fd = this.#fd;
+    this.#fd = undefined;
+    if (fd !== undefined) void this.#syncing.then(() => closeSync(fd));
+  }
+}
+
+/** A disk that fills takes part of a write. That part is taken back, so that the next try starts a whole line. */
+function writeWhole(fd: number, bytes: Buffer): void {
+  let written = 0;
+  try {
+    while (written < bytes.length) written += writeSync(fd, bytes, written);
+  } catch (error) {
+    if (written > 0) ftruncateSync(fd, fstatSync(fd).size - written);
+    throw error;
   }
 }
 
@@ -99,4 +165,13 @@ export function readLog<T>(path: string, schema: z.ZodType<T>): LogContents<T> |
     else contents.damaged++;
   }
   return contents;
+}
+
+/** For a writer that goes on whatever the disk does. The log's `trouble` says when it has failed. */
+export function despiteDisk(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    if (!isFailure(error, "storage")) throw error;
+  }
 }

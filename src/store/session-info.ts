@@ -50,7 +50,5 @@ export function mayBeIn(sessionId: string, cwd: string): boolean {
 
 /** Appends the whole record, so a write that is cut short leaves the one before it in force. */
 export function writeInfo(sessionId: string, info: SessionInfo): void {
-  const log = new AppendLog<SessionInfo>(pathOf(sessionId, "info"));
-  log.append(info);
-  log.close();
+  new AppendLog<SessionInfo>(pathOf(sessionId, "info")).appendAndClose([info]);
 }
