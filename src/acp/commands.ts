@@ -5,6 +5,7 @@ import type { Mode } from "../permissions/judge.ts";
 import type { Setup } from "../session/protocol.ts";
 import { parseModel } from "./config-options.ts";
 import { isInjected } from "./prompt-content.ts";
+import type { RunningTurn } from "./running-turn.ts";
 
 /** What a command does. With `prompt`, a turn follows, in which that takes the command's place. */
 export type CommandEffect = { reply?: string; change?: Partial<Setup>; prompt?: ContentBlock[] };
@@ -41,6 +42,28 @@ export function setupCommands(setup: Setup): Command[] {
         const model = parseModel(name, setup.model);
         return { reply: `The model is now ${model}.`, change: { model } };
       },
+    },
+  ];
+}
+
+/** Those that the session's actor carries out. */
+export function conversationCommands(turn: () => RunningTurn): Command[] {
+  return [
+    {
+      name: "compact",
+      description: "Put a summary in place of the older conversation, to free the model's context",
+      input: { hint: "what the summary should keep (optional)" },
+      run: async (focus) => ({
+        reply: (await turn().command("compact", { focus }))
+          ? "The conversation was compacted."
+          : "There is nothing to compact yet.",
+      }),
+    },
+    {
+      name: "rewind",
+      description: "Take the conversation and the edited files back to an earlier prompt",
+      input: { hint: "N | N conversation | undo (optional)" },
+      run: async (argument) => ({ reply: await turn().command("rewind", { argument }) }),
     },
   ];
 }

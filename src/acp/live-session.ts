@@ -1,36 +1,26 @@
-import { randomUUID } from "node:crypto";
-import type {
-  ContentBlock,
-  SessionConfigOption,
-  SessionUpdate,
-  StopReason,
-  ToolCallUpdate,
-} from "@agentclientprotocol/sdk/unstable";
+import type { ContentBlock, SessionConfigOption, SessionUpdate, StopReason } from "@agentclientprotocol/sdk/unstable";
 import { cancellation, onAbort, Scope, type Signal, unlessCancelled } from "../actors/cancellation.ts";
 import type { Child } from "../actors/child.ts";
-import { isFailure } from "../actors/failure.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import { GATEWAY, type GatewayProtocol } from "../gateway/protocol.ts";
 import { qualifyModel } from "../gateway/sources.ts";
 import type { McpHub } from "../mcp/hub.ts";
 import type { User } from "../mcp/server.ts";
-import type { Reach } from "../permissions/judge.ts";
-import { type Approval, type SessionProtocol, type Setup, sessionChild } from "../session/protocol.ts";
+import { type SessionProtocol, type Setup, sessionChild } from "../session/protocol.ts";
 import { reminder } from "../store/messages.ts";
-import { advertised, type Command, commandIn, setupCommands, withHelp } from "./commands.ts";
+import { advertised, type Command, commandIn, conversationCommands, setupCommands, withHelp } from "./commands.ts";
 import { configOptions } from "./config-options.ts";
 import type { Editor } from "./editor.ts";
 import { Herald } from "./herald.ts";
 import { hostCommands } from "./host-commands.ts";
 import type { ModelMenu } from "./model-menu.ts";
 import { promptContent } from "./prompt-content.ts";
+import { configure, RunningTurn } from "./running-turn.ts";
 import { answerServer } from "./server-questions.ts";
 import { type ServerChoices, SessionServers } from "./session-servers.ts";
-import { agentSays, TurnUpdates } from "./updates.ts";
+import { agentSays } from "./updates.ts";
 
-/** How long a cancelled session may take to wind up before it is taken for hung. */
-const CANCEL_GRACE_MS = 1_500;
 /** Zed can lose an update that comes right after the response that opened the session. */
 const SETTLE_MS = 100;
 
@@ -38,14 +28,14 @@ export type Surroundings = { supervisor: Supervisor; editor: Editor; menu: Model
 
 /**
  * The supervisor's side of an open session. It holds all that must outlive a crash of the session's actor:
- * the setup, the queue of prompts, and the questions that the editor is showing.
+ * the setup, the queue of prompts, the running turn and the MCP servers.
  */
 export class LiveSession {
   readonly id: string;
   readonly servers: SessionServers;
   /** As its last MCP call named it, with the provider that the conversation has been going to. */
   modelInUse: string | undefined;
-  readonly #herald: Herald;
+  readonly herald: Herald;
   readonly #editor: Editor;
   readonly #supervisor: Supervisor;
   readonly #menu: ModelMenu;
@@ -55,7 +45,7 @@ export class LiveSession {
   /** The running prompt and those that wait for it. */
   readonly #prompts = new Set<Scope>();
   #lastPrompt: Promise<unknown> = Promise.resolve();
-  #turn: { signal: Signal; approvals: Map<string, Promise<Approval>> } | undefined;
+  #turn: RunningTurn | undefined;
   #greeting: NodeJS.Timeout | undefined;
   #hasPrompted = false;
   #modelsShown = 0;
@@ -69,12 +59,17 @@ export class LiveSession {
     this.#setup = setup;
     this.#child = supervisor.add(sessionChild(() => this.#setup));
     this.#actor = supervisor.ref(this.#child.spec.id);
-    this.#herald = new Herald(this.id, editor);
+    this.herald = new Herald(this.id, editor);
     this.servers = new SessionServers(this.id, servers, this.#asServersUser(), { hub, editor });
   }
 
   get setup(): Setup {
     return this.#setup;
+  }
+
+  get turn(): RunningTurn {
+    if (!this.#turn) throw cancellation();
+    return this.#turn;
   }
 
   get isIdle(): boolean {
@@ -92,7 +87,7 @@ export class LiveSession {
     this.#hasPrompted = false;
     clearTimeout(this.#greeting);
     this.#greeting = setTimeout(async () => {
-      if (this.isIdle) this.#herald.enter("idle");
+      if (this.isIdle) this.herald.enter("idle");
       void this.#showCommands();
       await this.#menu.complete();
       if (this.#greeting && this.#menu.known.length !== this.#modelsShown) void this.#showConfig();
@@ -106,16 +101,14 @@ export class LiveSession {
     const { mode, model } = this.#setup;
     if (mode !== before.mode) void this.#show({ sessionUpdate: "current_mode_update", currentModeId: mode });
     if (mode !== before.mode || model !== before.model) void this.#showConfig();
-    // Any other incarnation has yet to start, and gets the new setup when it does.
-    if (this.#child.state !== "running" && this.#child.state !== "starting") return;
-    await this.#actor.call("configure", this.#setup).catch(() => {});
+    await Promise.all([configure(this.#supervisor, this.#child, this.#setup), this.#turn?.reconfigure()]);
   }
 
   /** Waits for the prompts before it. Exactly one answer comes, and no update of this turn follows it. */
   async prompt(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
     const scope = new Scope(signal);
     const before = this.#lastPrompt;
-    const turn = unlessCancelled(before, scope).then(() => this.#runPrompt(blocks, scope));
+    const turn = unlessCancelled(before, scope).then(() => this.#inTurn(scope, () => this.#runPrompt(blocks, scope)));
     this.#lastPrompt = Promise.allSettled([before, turn]).then(() => {});
     this.#prompts.add(scope);
     try {
@@ -126,9 +119,7 @@ export class LiveSession {
       throw error;
     } finally {
       this.#prompts.delete(scope);
-      if (this.isIdle) this.#herald.enter("idle");
-      // Withdraws any question that the turn left open.
-      if (this.#turn?.signal === scope && this.#turn.approvals.size > 0) scope.cancel();
+      if (this.isIdle) this.herald.enter("idle");
       scope.release();
     }
   }
@@ -137,19 +128,10 @@ export class LiveSession {
     for (const scope of this.#prompts) scope.cancel();
   }
 
-  /** A session that restarts asks again, and gets the answer to the question that the editor already shows. */
-  approve(toolCall: ToolCallUpdate, reaches: Reach[]): Promise<Approval> {
-    if (!this.#turn) throw cancellation();
-    const { signal, approvals } = this.#turn;
-    const approval = approvals.get(toolCall.toolCallId) ?? this.#editor.approve(this.id, toolCall, reaches, signal);
-    approvals.set(toolCall.toolCallId, approval);
-    return approval;
-  }
-
   /** Gives up the thread, unless a turn or a background job needs it. False if it is still awake. */
   async sleep(): Promise<boolean> {
     if (this.#child.state !== "running") return this.isIdle;
-    if ((await this.#actor.call("hasJobs", undefined).catch(() => false)) || !this.isIdle) return false;
+    if ((await this.#actor.call("hasWork", undefined).catch(() => false)) || !this.isIdle) return false;
     await this.#child.sleep();
     return true;
   }
@@ -165,7 +147,7 @@ export class LiveSession {
   async #runPrompt(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
     if (!this.#hasPrompted) void this.#showCommands();
     this.#hasPrompted = true;
-    this.#herald.enter("turn");
+    this.herald.enter("turn");
     const typed = commandIn(blocks);
     if (typed?.name.startsWith("mcp__")) await this.servers.attachment.prepare("unknown", signal);
     const command = typed && this.#commands().find(({ name }) => name === typed.name);
@@ -179,33 +161,32 @@ export class LiveSession {
   async #runTurn(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
     const content = promptContent(blocks);
     const notes = await this.servers.prepare(signal);
-    const request = { turnId: randomUUID(), content: [...notes.map(reminder), ...content] };
-    const updates = new TurnUpdates(this.#editor.capabilities);
-    this.#turn = { signal, approvals: new Map() };
-    // A new prompt is the user's "try again" for an actor that had spent its restart budget.
-    for (const child of [this.#supervisor.child(GATEWAY), this.#child]) child.revive();
+    return this.turn.prompt([...notes.map(reminder), ...content]);
+  }
+
+  async #inTurn(signal: Signal, work: () => Promise<StopReason>): Promise<StopReason> {
+    const host = { supervisor: this.#supervisor, editor: this.#editor, child: this.#child, setup: () => this.#setup };
+    const turn = new RunningTurn(host, signal);
+    this.#turn = turn;
     try {
-      const options = { signal, graceMs: CANCEL_GRACE_MS };
-      const reply = await this.#actor.call("prompt", request, {
-        ...options,
-        onItem: (event) => this.#show(updates.of(event)),
-      });
-      return reply.stopReason;
-    } catch (error) {
-      if (isFailure(error, "cancel_ignored")) void this.#child.crash(error.message);
-      throw error;
+      return await work();
     } finally {
-      for (const update of updates.closing()) void this.#show(update);
+      await turn.end();
+      this.#turn = undefined;
     }
   }
 
   #commands(): Command[] {
-    return withHelp([...setupCommands(this.#setup), ...hostCommands(this.#supervisor, this.servers)]);
+    return withHelp([
+      ...setupCommands(this.#setup),
+      ...conversationCommands(() => this.turn),
+      ...hostCommands(this.#supervisor, this.servers),
+    ]);
   }
 
   #asServersUser(): User {
     return {
-      tell: (text, urgent) => this.#herald.tell(text, urgent),
+      tell: (text, urgent) => this.herald.tell(text, urgent),
       changed: () => {
         void this.configure({ mcpRevision: this.#setup.mcpRevision + 1 });
         if (this.#commandsShown !== undefined) void this.#showCommands({ ifChanged: true });
@@ -219,7 +200,7 @@ export class LiveSession {
         };
         // Cancelling the turn withdraws the question, whether or not the server does.
         const scope = new Scope(signal);
-        const unlisten = onAbort(this.isIdle ? undefined : this.#turn?.signal, () => scope.cancel());
+        const unlisten = onAbort(this.#turn?.signal, () => scope.cancel());
         const terms = { model: this.modelInUse ?? qualifyModel(model), needsApproval: mode !== "bypass" };
         return answerServer(server, request, { ...asker, ...terms }, scope).finally(unlisten);
       },

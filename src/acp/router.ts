@@ -7,9 +7,11 @@ import type { Sessions } from "./sessions.ts";
 /** The actor through which sessions reach the editor. It keeps nothing itself, so a restart loses nothing. */
 export function routerChild(sessions: Sessions, editor: Editor): ChildSpec {
   const actor: Actor<undefined, RouterProtocol> = () => ({
-    tasks: ["approve", "readFile", "writeFile", "callTool", "mcpRequest", "leavePlanMode"],
+    tasks: ["approve", "readFile", "writeFile", "callTool", "mcpRequest", "delegate", "leavePlanMode"],
     handlers: {
-      approve: ({ sessionId, toolCall, reaches }) => sessions.get(sessionId).approve(toolCall, reaches),
+      approve: ({ sessionId, toolCall, reaches }) => sessions.get(sessionId).turn.approve(toolCall, reaches),
+      delegate: ({ sessionId, ...delegation }) => sessions.get(sessionId).turn.delegate(delegation),
+      tell: ({ sessionId, text }) => sessions.get(sessionId).herald.tell(text),
       readFile: ({ sessionId, path }, { signal }) => editor.readFile(sessionId, path, signal),
       writeFile: ({ sessionId, path, content }, { signal }) => editor.writeFile(sessionId, path, content, signal),
       callTool: ({ sessionId, ...call }, { signal }) => editor.callTool(sessionId, call, signal),
@@ -25,6 +27,6 @@ export function routerChild(sessions: Sessions, editor: Editor): ChildSpec {
       },
     },
   });
-  const redeliver = { names: ["approve", "readFile", "mcpOffers", "leavePlanMode"], deliveries: 3 };
+  const redeliver = { names: ["approve", "readFile", "mcpOffers", "delegate", "leavePlanMode"], deliveries: 3 };
   return { ...DEFAULT_POLICY, id: ROUTER, placement: { in: "inline", actor }, redeliver };
 }

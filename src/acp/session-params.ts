@@ -11,7 +11,7 @@ import { BUILT_IN_NAMES } from "../tools/names.ts";
 import type { ServerChoices } from "./session-servers.ts";
 
 export type SessionParams = Pick<NewSessionRequest, "cwd" | "additionalDirectories" | "systemPrompt" | "_meta">;
-export type EditorChoices = Pick<Setup, "cwd" | "additionalDirectories" | "systemPrompt" | "editorTools">;
+export type EditorChoices = Pick<Setup, "cwd" | "additionalDirectories" | "systemPrompt" | "editorTools" | "maxTurns">;
 
 /** `workdir`, from the command line, overrides the editor's `cwd`. */
 export function editorChoices(params: SessionParams, workdir: string | undefined): EditorChoices {
@@ -21,6 +21,7 @@ export function editorChoices(params: SessionParams, workdir: string | undefined
     additionalDirectories: (params.additionalDirectories ?? []).map((path) => absolute("additionalDirectories", path)),
     systemPrompt: params.systemPrompt ? systemPrompt(params.systemPrompt) : undefined,
     editorTools: editorTools(params._meta),
+    maxTurns: z.int().positive().safeParse(Object(params._meta?.cortex).maxTurns).data,
   };
 }
 

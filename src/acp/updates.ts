@@ -1,12 +1,22 @@
 /** Session events as ACP updates. */
 import type { ClientCapabilities, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
-import type { SessionEvent } from "../session/protocol.ts";
+import type { Seen, SessionEvent } from "../session/protocol.ts";
+
+const COMPACTION_NEWS = {
+  in_progress: "Compacting the conversation, to make room in the model's context.",
+  completed: "The older part of the conversation is now a summary for the model. The transcript stays whole.",
+  failed: "The conversation could not be compacted.",
+  cancelled: "Compacting was cancelled.",
+};
 
 /** Translates the events of one turn. */
 export class TurnUpdates {
   readonly #capabilities: ClientCapabilities;
   /** The tool calls that the editor knows of, and whether each has finished. */
   readonly #calls = new Map<string, boolean>();
+
+  #text: Seen["text"];
+  #compaction: string | undefined;
 
   constructor(capabilities: ClientCapabilities) {
     this.#capabilities = capabilities;
@@ -17,6 +27,10 @@ export class TurnUpdates {
       case "text":
       case "thought": {
         const sessionUpdate = event.type === "text" ? "agent_message_chunk" : "agent_thought_chunk";
+        if (event.type === "text") {
+          const before = this.#text?.messageId === event.messageId ? this.#text.length : 0;
+          this.#text = { messageId: event.messageId, length: before + event.text.length };
+        }
         return { sessionUpdate, messageId: event.messageId, content: { type: "text", text: event.text } };
       }
       case "notice":
@@ -35,6 +49,8 @@ export class TurnUpdates {
       }
       case "plan":
         return { sessionUpdate: "plan", entries: event.entries };
+      case "compaction":
+        return this.#compactionUpdate(event);
       case "usage":
         return { sessionUpdate: "usage_update", used: Math.round(event.used), size: event.window };
     }
@@ -42,13 +58,38 @@ export class TurnUpdates {
 
   /** Ends the calls that would otherwise seem to run for ever, when a turn ends without them. */
   closing(): SessionUpdate[] {
-    const open = [...this.#calls].filter(([, finished]) => !finished);
-    return open.map(([toolCallId]) => ({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }));
+    const calls = this.seen().openCalls.map(
+      (toolCallId): SessionUpdate => ({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }),
+    );
+    return this.#compaction
+      ? [...calls, this.#compactionUpdate({ type: "compaction", id: this.#compaction, status: "failed" })]
+      : calls;
+  }
+
+  seen(): Seen {
+    return {
+      text: this.#text,
+      openCalls: [...this.#calls].flatMap(([toolCallId, finished]) => (finished ? [] : toolCallId)),
+    };
+  }
+
+  #compactionUpdate({ id, status, summary }: Extract<SessionEvent, { type: "compaction" }>): SessionUpdate {
+    // One that a crash cut short is begun again, and stays the same one to the editor.
+    const compactionId = this.#compaction ?? id;
+    this.#compaction = status === "in_progress" ? compactionId : undefined;
+    if (!this.#capabilities.session?.compaction) return notice(COMPACTION_NEWS[status], this.#capabilities, "info");
+    const outcome =
+      status === "completed"
+        ? { summary: [{ type: "text", text: summary ?? "" } as const] }
+        : status === "failed"
+          ? { error: summary }
+          : {};
+    return { sessionUpdate: "compaction_update", compactionId, status, ...outcome };
   }
 }
 
-export function notice(text: string, { session }: ClientCapabilities): SessionUpdate {
-  if (session?.notices) return { sessionUpdate: "notice", severity: "warning", title: text };
+export function notice(text: string, { session }: ClientCapabilities, severity = "warning"): SessionUpdate {
+  if (session?.notices) return { sessionUpdate: "notice", severity, title: text };
   // As a thought it is seen at once, and does not become part of the answer.
   return { sessionUpdate: "agent_thought_chunk", content: { type: "text", text: `${text}\n\n` } };
 }

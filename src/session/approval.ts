@@ -23,7 +23,7 @@ export async function askUser(
   const toolCall = await announce({ content });
   const { allowed, remember } = await session.router.call(
     "approve",
-    { sessionId: session.id, toolCall, reaches },
+    { sessionId: session.ownerId, toolCall, reaches },
     { signal },
   );
   if (remember !== undefined) session.journal.note({ type: "choice", key: remember, allowed });

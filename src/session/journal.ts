@@ -1,8 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { openHistory } from "../store/history.ts";
-import { type Intent, openIntents, type Sighting } from "../store/intents.ts";
+import { messageTokens } from "../gateway/tokens.ts";
+import { despiteDisk } from "../store/append-log.ts";
+import { branchOf, contextOf } from "../store/branch.ts";
+import { openHistory, readHistory } from "../store/history.ts";
+import { type Intent, type JobRecord, openIntents, type Sighting } from "../store/intents.ts";
 import { type Message, type ToolResult, textBlock, toolUses } from "../store/messages.ts";
 import { paired } from "./pairing.ts";
+
+/** Commands whose times are remembered, to tell whether one of them changed a file. */
+const RUNS_REMEMBERED = 200;
 
 export function newMessageId(): string {
   return `msg_${randomUUID()}`;
@@ -10,10 +16,20 @@ export function newMessageId(): string {
 
 /**
  * All that a session knows, kept in step with its two logs. Each change is written first, so a new incarnation
- * that replays the logs knows what the last one did.
+ * that replays the logs knows what the last one did. While the disk fails, the logs hold on to what they could not write.
  */
 export class Journal {
-  readonly messages: Message[];
+  /** What the model is sent. It grows in place, and is another array after a compaction or a rewind. */
+  messages: Message[] = [];
+  /** A guess at the tokens of `messages`. */
+  estimate = 0;
+  /** The provider's last count of this conversation, and what `estimate` was then. */
+  counted: { used: number; estimate: number } | undefined;
+  /** The provider that the conversation has been going to, and the window that it last named. */
+  provider: string | undefined;
+  window: number | undefined;
+  /** Messages in the log, those that were compacted or rewound included. */
+  length = 0;
   readonly sightings = new Map<string, Sighting>();
   readonly choices = new Map<string, boolean>();
   /** Tools that searches have loaded, the latest last. */
@@ -25,6 +41,10 @@ export class Journal {
   /** Calls that were begun, and results that are not in the history yet, by call id. */
   readonly begun = new Set<string>();
   readonly outcomes = new Map<string, ToolResult>();
+  /** When commands ran, by the time at which each began. One without an end runs still, or was killed with us. */
+  readonly runs = new Map<number, number | undefined>();
+  readonly jobs = new Map<string, JobRecord>();
+  readonly #sessionId: string;
   /** Of every message and tool call. */
   readonly #ids = new Set<string | undefined>();
   /** An answer that was shown in part and is not in the history. */
@@ -34,20 +54,29 @@ export class Journal {
 
   constructor(sessionId: string) {
     const [history, intents] = [openHistory(sessionId), openIntents(sessionId)];
+    this.#sessionId = sessionId;
     this.#history = history.log;
     this.#intents = intents.log;
-    this.messages = paired(history.messages);
     for (const intent of intents.records) this.#apply(intent);
     for (const message of history.messages) this.#index(message);
+    this.#setContext(branchOf(history.messages));
+    const last = history.messages.findLast(({ tokens, compacts, rewinds }) => tokens || compacts || rewinds);
+    if (last?.tokens)
+      this.#count(last.tokens.used, messageTokens(history.messages.slice(history.messages.lastIndexOf(last) + 1)));
   }
 
   has(id: string): boolean {
     return this.#ids.has(id);
   }
 
-  /** The provider that the conversation has been going to. */
-  get provider(): string | undefined {
-    return this.messages.findLast((message) => message.provider)?.provider;
+  /** Why some of it is not on disk, while that is so. */
+  get trouble(): string | undefined {
+    return (this.#history.trouble ?? this.#intents.trouble)?.message;
+  }
+
+  /** Every message so far, from the disk. */
+  wholeLog(): Message[] {
+    return readHistory(this.#sessionId);
   }
 
   add(message: Message): void {
@@ -55,13 +84,21 @@ export class Journal {
     const times =
       message.role === "user" ? { user_sent_time: now } : { assistant_sent_time: now, created_on: now.getTime() };
     const stored = { ...message, id: message.id ?? newMessageId() };
-    this.#history.append({ ...stored, ...times });
-    this.messages.push(stored);
+    despiteDisk(() => this.#history.append({ ...stored, ...times }));
     this.#index(stored);
+    if (stored.rewinds !== undefined) {
+      const at = this.messages.findLastIndex(({ id }) => id === stored.rewinds);
+      this.#setContext(this.trouble && at >= 0 ? this.messages.slice(0, at) : branchOf(this.wholeLog()));
+    } else if (stored.compacts) this.#setContext([...this.messages, stored]);
+    else {
+      this.messages.push(stored);
+      this.estimate += messageTokens([stored]);
+      if (stored.tokens) this.#count(stored.tokens.used, 0);
+    }
   }
 
   note(intent: Intent): void {
-    this.#intents.append(intent);
+    despiteDisk(() => this.#intents.append(intent));
     this.#apply(intent);
   }
 
@@ -84,6 +121,16 @@ export class Journal {
     await this.sync();
     this.#history.close();
     this.#intents.close();
+  }
+
+  #setContext(branch: Message[]): void {
+    this.messages = paired(contextOf(branch));
+    this.estimate = messageTokens(this.messages);
+    this.counted = undefined;
+  }
+
+  #count(used: number, addedSince: number): void {
+    this.counted = { used, estimate: this.estimate - addedSince };
   }
 
   #apply(intent: Intent): void {
@@ -110,11 +157,21 @@ export class Journal {
       case "choice":
         this.choices.set(intent.key, intent.allowed);
         break;
+      case "ran":
+        this.runs.set(intent.fromMs, intent.toMs);
+        if (this.runs.size > RUNS_REMEMBERED) this.runs.delete([...this.runs].find(([, toMs]) => toMs)?.[0] ?? 0);
+        break;
+      case "job":
+        this.jobs.set(intent.id, intent.job);
+        break;
     }
   }
 
   /** What has reached the history is no longer pending. */
   #index(message: Message): void {
+    this.length++;
+    this.provider = message.provider ?? this.provider;
+    this.window = message.tokens?.window ?? this.window;
     this.#ids.add(message.id);
     if (this.#partial?.messageId === message.id) this.#partial = undefined;
     for (const call of toolUses(message)) this.#ids.add(call.tool_use_id);

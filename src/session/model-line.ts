@@ -8,16 +8,16 @@ import type { Message } from "../store/messages.ts";
 export class ModelLine {
   readonly #gateway: ActorRef<GatewayProtocol>;
   readonly #conversation = randomUUID();
-  #sent: { prefix: Prefix; count: number } | undefined;
+  #sent: { prefix: Prefix; messages: Message[]; count: number } | undefined;
 
   constructor(gateway: ActorRef<GatewayProtocol>) {
     this.#gateway = gateway;
   }
 
-  /** `messages` must only have grown since the last call. */
+  /** The same array of `messages` must only have grown since the last call. */
   async complete(prefix: Prefix, messages: Message[], options: SendOptions<ModelEvent[]>): Promise<Completion> {
-    const known = this.#sent?.prefix === prefix ? this.#sent.count : 0;
-    this.#sent = { prefix, count: messages.length };
+    const known = this.#sent?.prefix === prefix && this.#sent.messages === messages ? this.#sent.count : 0;
+    this.#sent = { prefix, messages, count: messages.length };
     const request = { conversation: this.#conversation, known, messages: messages.slice(known) };
     try {
       return await this.#gateway.call("complete", known === 0 ? { ...request, prefix } : request, options);

@@ -10,6 +10,7 @@ import type { Mode, Reach } from "../permissions/judge.ts";
 import type { Block } from "../store/messages.ts";
 import type { EditorCall } from "../tools/editor-tool.ts";
 import type { McpCall } from "../tools/mcp-tool.ts";
+import type { AgentKind, Assignment } from "../tools/task.ts";
 
 /** All that the editor and the command line have chosen for a session. The router owns it. */
 export type Setup = {
@@ -23,7 +24,20 @@ export type Setup = {
   mcpRevision: number;
   mode: Mode;
   model: string;
+  /** The most answers that the model may give in one turn. */
+  maxTurns?: number;
+  subAgent?: Heritage & { parentId: string };
 };
+
+/** What a sub-agent has from its parent. `cause` is the parent's prompt, to which its edits are put down. */
+type Heritage = { kind?: AgentKind; cause: string; choices: [string, boolean][] };
+export type Delegation = Assignment & Heritage & { model: string };
+export type Findings = { answer: string; choices: [string, boolean][] };
+
+/** How much of a turn the editor has been shown. */
+export type Seen = { text?: { messageId: string; length: number }; openCalls: string[] };
+export type Prompt = { turnId: string; content: Block[]; seen: Seen };
+export type TurnResult = { stopReason: StopReason; findings?: Findings };
 
 export type SessionEvent =
   | { type: "text" | "thought"; messageId: string; text: string }
@@ -31,17 +45,22 @@ export type SessionEvent =
   | { type: "tool_call"; call: ToolCall }
   | { type: "tool_update"; update: ToolCallUpdate }
   | { type: "plan"; entries: PlanEntry[] }
+  /** `summary` is the error of one that failed. */
+  | { type: "compaction"; id: string; status: "in_progress" | "completed" | "failed" | "cancelled"; summary?: string }
   | { type: "usage"; used: number; window: number };
 
 export type Emit = (event: SessionEvent) => Promise<void>;
 
 export type SessionProtocol = {
   /** Runs a turn. Given again after a crash, it goes on from the logs and repeats nothing. */
-  prompt: Stream<{ turnId: string; content: Block[] }, SessionEvent, { stopReason: StopReason }>;
+  prompt: Stream<Prompt, SessionEvent, TurnResult>;
+  /** False if there was nothing to compact. */
+  compact: Stream<{ focus: string }, SessionEvent, boolean>;
+  rewind: Stream<{ argument: string }, SessionEvent, string>;
   /** Holds from the next step of a running turn. */
   configure: Call<Setup, Done>;
-  /** Whether stopping this actor would end a background job. */
-  hasJobs: Call<undefined, boolean>;
+  /** Whether stopping this actor would end a background job, or lose what the disk has not taken. */
+  hasWork: Call<undefined, boolean>;
 };
 
 export const ROUTER = "router";
@@ -60,6 +79,9 @@ export type RouterProtocol = {
   mcpOffers: Call<{ sessionId: string }, Offer[]>;
   /** `model` is what the server gets if it asks for sampling. */
   mcpRequest: Stream<InSession<McpCall & { model: string }>, Progress, unknown>;
+  /** Runs a sub-agent. Asked again for the same call, it joins the one that is running. */
+  delegate: Call<InSession<Delegation>, Findings>;
+  tell: Call<InSession<{ text: string }>, Done>;
   leavePlanMode: Call<{ sessionId: string }, Done>;
 };
 
@@ -74,6 +96,15 @@ export function sessionChild(setup: () => Setup): ChildSpec {
     onDemand: true,
     restart: "transient",
     shutdownMs: 5_000,
-    redeliver: { names: ["prompt", "configure"], deliveries: 4 },
+    budget: { restarts: 10, withinMs: 30_000 },
+    redeliver: {
+      names: ["prompt", "compact", "configure"],
+      deliveries: 4,
+      isProgress: (event) => isProgress(event as SessionEvent),
+    },
   };
+}
+
+function isProgress(event: SessionEvent): boolean {
+  return event.type === "text" || event.type === "usage";
 }

@@ -3,23 +3,20 @@ import { PROCESSES } from "../actors/processes.ts";
 import type { ActorContext, ActorRef } from "../actors/protocol.ts";
 import { GATEWAY, type GatewayProtocol, type Prefix } from "../gateway/protocol.ts";
 import { qualifyModel, snowflakeAt, splitModel } from "../gateway/sources.ts";
-import type { Offer } from "../mcp/attachment.ts";
-import { namedTools } from "../mcp/toolset.ts";
+import { prefixTokens } from "../gateway/tokens.ts";
 import type { Policy } from "../permissions/judge.ts";
 import { Project } from "../permissions/paths.ts";
 import { readRules } from "../permissions/rules.ts";
+import { FileVersions } from "../store/file-versions.ts";
 import { pathOf } from "../store/files.ts";
 import { readSnapshot } from "../store/history.ts";
-import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
-import { editorTool } from "../tools/editor-tool.ts";
-import { Files } from "../tools/files.ts";
-import { mcpTool, type SendMcp } from "../tools/mcp-tool.ts";
-import { BUILT_IN_NAMES } from "../tools/names.ts";
+import { Files, versionOf } from "../tools/files.ts";
 import { Shell } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
 import { Journal } from "./journal.ts";
 import { ModelLine } from "./model-line.ts";
 import { type Emit, ROUTER, type RouterProtocol, type Setup } from "./protocol.ts";
+import { type Stock, stockFor } from "./stock.ts";
 import { systemPrompt } from "./system-prompt.ts";
 import { packToolbox, type Toolbox } from "./toolbox.ts";
 
@@ -27,37 +24,48 @@ import { packToolbox, type Toolbox } from "./toolbox.ts";
 const USUAL_WINDOW = 128_000;
 
 /** What follows from a setup, and stays the same until that changes. */
-type Derived = { project: Project; system?: string; stock?: { servers: Offer[]; foreign: Tool[] }; packed?: Packed };
-type Packed = { key: string; toolbox: Toolbox; prefix: Prefix };
+type Derived = { project: Project; system?: string; stock?: Stock; packed?: Packed };
+type Packed = { key: string; toolbox: Toolbox; prefix: Prefix; tokens: number };
 
 export type Turn = { session: Session; signal: Signal; emit: Emit };
 
 /** The parts of one session, wired together for its turns to use. */
 export class Session {
-  readonly id: string;
+  /** The session that the editor knows, which for a sub-agent is its parent. */
+  readonly ownerId: string;
   readonly journal: Journal;
   readonly router: ActorRef<RouterProtocol>;
+  readonly gateway: ActorRef<GatewayProtocol>;
   readonly model: ModelLine;
   readonly shell: Shell;
   readonly files: Files;
   readonly outputFolder: string;
-  window = USUAL_WINDOW;
+  readonly versions: FileVersions;
+  /** The prompt or the rewind to which changes of files are put down. */
+  cause = "";
   /** Where a conversation from Snowflake's CLI has been going, since its messages do not say. */
   readonly #firstProvider: string | undefined;
-  readonly #gateway: ActorRef<GatewayProtocol>;
   #surveyed: { provider?: string; sql?: Tool } | undefined;
   #setup: Setup;
   #derived: Derived;
 
   constructor(setup: Setup, { ref }: ActorContext) {
-    const { sessionId } = setup;
-    this.id = sessionId;
-    this.journal = new Journal(sessionId);
+    const sessionId = setup.subAgent?.parentId ?? setup.sessionId;
+    this.ownerId = sessionId;
+    const journal = new Journal(setup.sessionId);
+    for (const [key, allowed] of setup.subAgent?.choices ?? []) journal.choices.set(key, allowed);
+    this.journal = journal;
+    this.versions = new FileVersions(sessionId);
     this.router = ref(ROUTER);
     this.model = new ModelLine(ref(GATEWAY));
     this.outputFolder = pathOf(sessionId, "output");
-    this.shell = new Shell(ref(PROCESSES), this.outputFolder);
-    this.#gateway = ref(GATEWAY);
+    this.shell = new Shell(ref(PROCESSES), this.outputFolder, {
+      runs: journal.runs,
+      jobs: journal.jobs,
+      note: (intent) => journal.note(intent),
+      tell: (text) => void this.router.call("tell", { sessionId, text }).catch(() => {}),
+    });
+    this.gateway = ref(GATEWAY);
     const connection = this.journal.provider ? undefined : readSnapshot(sessionId)?.connection_name;
     this.#firstProvider = connection ? snowflakeAt(connection) : undefined;
     this.#setup = setup;
@@ -78,11 +86,21 @@ export class Session {
       lastSighting: (path) => this.journal.sightings.get(path),
       recordSighting: (path, sighting) => this.journal.note({ type: "saw", path, sighting }),
       commandRanAt: (timeMs) => this.shell.ranAt(timeMs),
+      keepVersion: (file, after) =>
+        this.versions.record({ cause: this.cause, path: file.path, before: versionOf(file), after }, file.text),
     });
   }
 
   get setup(): Setup {
     return this.#setup;
+  }
+
+  get project(): Project {
+    return this.#derived.project;
+  }
+
+  get window(): number {
+    return this.journal.window ?? USUAL_WINDOW;
   }
 
   /** With its provider. `auto` stays with the provider that the conversation has been going to. */
@@ -95,11 +113,11 @@ export class Session {
   async survey(signal: Signal): Promise<void> {
     const { provider = "snowflake" } = splitModel(this.modelName);
     if (this.#surveyed && provider !== "snowflake") return;
-    const found = await this.#gateway.call("survey", { model: this.modelName }, { signal }).catch(() => undefined);
+    const found = await this.gateway.call("survey", { model: this.modelName }, { signal }).catch(() => undefined);
     if (!found) return;
     const { sqlAccount: account } = found;
     const sql = account
-      ? (await import("../tools/sql-execute.ts")).sqlExecute(this.#gateway, { sessionId: this.id, account })
+      ? (await import("../tools/sql-execute.ts")).sqlExecute(this.gateway, { sessionId: this.ownerId, account })
       : undefined;
     const hadSql = this.#surveyed?.sql;
     this.#surveyed = { provider: found.provider, sql };
@@ -123,34 +141,28 @@ export class Session {
     const [derived, model, { window, journal }] = [this.#derived, this.modelName, this];
     const key = `${model} ${window} ${journal.toolChanges}`;
     if (derived.packed?.key === key) return derived.packed;
-    derived.system ??= await systemPrompt(this.#setup, derived.project);
-    derived.stock ??= await this.#foreignTools();
-    const builtIn = [...BUILT_IN_TOOLS, ...(this.#surveyed?.sql ? [this.#surveyed.sql] : [])];
-    const toolbox = packToolbox({ ...derived.stock, builtIn, window }, journal);
-    const prefix = { model, system: derived.system + toolbox.instructions, tools: toolbox.offered };
+    derived.system ??= (await systemPrompt(this.#setup, derived.project)) + roleOf(this.#setup);
+    derived.stock ??= await stockFor(this, this.#surveyed?.sql ? [this.#surveyed.sql] : []);
+    const toolbox = packToolbox(derived.stock, window, journal);
+    const next = { model, system: derived.system + toolbox.instructions, tools: toolbox.offered };
     const known = derived.packed?.prefix;
-    derived.packed = {
-      key,
-      toolbox,
-      prefix: known && JSON.stringify(known) === JSON.stringify(prefix) ? known : prefix,
-    };
+    const prefix = known && JSON.stringify(known) === JSON.stringify(next) ? known : next;
+    derived.packed = { key, toolbox, prefix, tokens: prefixTokens(prefix) };
     return derived.packed;
+  }
+
+  async learnWindow(signal: Signal): Promise<void> {
+    this.journal.window = await this.gateway.call("contextWindow", { model: this.modelName }, { signal });
   }
 
   #derive(): Derived {
     const { cwd, additionalDirectories } = this.#setup;
     return { project: new Project(cwd, additionalDirectories, this.outputFolder) };
   }
+}
 
-  async #foreignTools(): Promise<Derived["stock"] & {}> {
-    const { sessionId, editorTools, mcpRevision } = this.#setup;
-    const servers = mcpRevision > 0 ? await this.router.call("mcpOffers", { sessionId }) : [];
-    const send: SendMcp = (call, signal, onItem) =>
-      this.router.call("mcpRequest", { sessionId, model: this.modelName, ...call }, { signal, onItem });
-    const fromEditor = editorTools.map((offer) =>
-      editorTool(offer, (call, signal) => this.router.call("callTool", { sessionId, ...call }, { signal })),
-    );
-    const named = namedTools(servers, [...BUILT_IN_NAMES, ...editorTools.map(({ name }) => name)]);
-    return { servers, foreign: [...fromEditor, ...named.map((tool) => mcpTool(tool, send))] };
-  }
+function roleOf({ subAgent }: Setup): string {
+  const role =
+    "You are a sub-agent. Do the one task that you are given, then answer with all that the agent who sent you needs: it sees nothing else.";
+  return subAgent ? `\n\n${role}\n\n${subAgent.kind?.prompt ?? ""}`.trimEnd() : "";
 }

@@ -1,9 +1,9 @@
 /** Runs the calls of one answer. For each: get leave, log the intent, act, log the outcome, tell the editor. */
 import type { ToolCall } from "@agentclientprotocol/sdk/unstable";
 import { cancellation } from "../actors/cancellation.ts";
-import { errnoOf, Failure, messageOf } from "../actors/failure.ts";
+import { errnoOf, Failure, isFailure, messageOf } from "../actors/failure.ts";
 import { judge } from "../permissions/judge.ts";
-import { type ToolResult, type ToolUse, textOf } from "../store/messages.ts";
+import { type ToolResult, type ToolUse, textOf, toolUses } from "../store/messages.ts";
 import { clip, fenced, headline } from "../text/display.ts";
 import { capped } from "../tools/long-result.ts";
 import { type Outcome, SHOWN_LENGTH, type Step, type Tool, type ToolContext, textContent } from "../tools/tool.ts";
@@ -12,12 +12,16 @@ import type { Journal } from "./journal.ts";
 import { resultOf, UNKNOWN_OUTCOME } from "./pairing.ts";
 import type { Turn } from "./session.ts";
 
-const PARALLEL_READS = 16;
-/** One result may take about a sixth of the context window. */
-const RESULT_BYTES_PER_TOKEN = 0.5;
+const PARALLEL_CALLS = 16;
+/** In bytes for each token of the window: one result may take about a sixth of it, and those of one answer half. */
+const RESULT_ROOM = { each: 0.5, together: 1.5 };
+const LEAST_RESULT_BYTES = 600;
 const TITLE_LENGTH = 300;
 
 type Tools = ReadonlyMap<string, Tool>;
+
+/** What the calls of one answer share. */
+type Batch = { tools: Tools; record: (result: ToolResult) => void; maxBytes: number };
 
 const NOT_RUN: Outcome = { text: "This call was not run, because the turn was interrupted.", failed: true };
 const CANCELLED: Outcome = {
@@ -26,7 +30,8 @@ const CANCELLED: Outcome = {
 };
 
 /** Gives results to calls that an earlier turn left open, and runs none of them. */
-export function abandonCalls(calls: ToolUse[], journal: Journal): void {
+export function abandonCalls(journal: Journal): void {
+  const calls = journal.messages.slice(-1).flatMap(toolUses);
   const content = calls.map((call) => journal.outcomes.get(call.tool_use_id) ?? resultOf(call, UNKNOWN_OUTCOME));
   if (content.length > 0) journal.add({ role: "user", content });
 }
@@ -43,20 +48,24 @@ export async function runCalls(calls: ToolUse[], turn: Turn): Promise<void> {
     else journal.add({ role: "user", content });
   };
 
-  const onlyReads = (call: ToolUse): boolean => ["read", "search"].includes(tools.get(call.name)?.kind ?? "");
+  const share = Math.min(RESULT_ROOM.each, RESULT_ROOM.together / calls.length);
+  const batch = { tools, record, maxBytes: Math.max(turn.session.window * share, LEAST_RESULT_BYTES) };
+  const groupOf = ({ name }: ToolUse): string | undefined => {
+    if (name === "task") return name;
+    return ["read", "search"].includes(tools.get(name)?.kind ?? "") ? "reads" : undefined;
+  };
   const waiting = calls.filter((call) => !results.has(call.tool_use_id));
   while (waiting.length > 0) {
-    const firstOther = waiting.findIndex((call) => !onlyReads(call));
-    const together = firstOther < 0 ? PARALLEL_READS : Math.min(Math.max(firstOther, 1), PARALLEL_READS);
+    const group = groupOf(waiting[0] as ToolUse);
+    const firstOther = waiting.findIndex((call) => !group || groupOf(call) !== group);
+    const together = firstOther < 0 ? PARALLEL_CALLS : Math.min(Math.max(firstOther, 1), PARALLEL_CALLS);
     // All settle before a failure is passed on, so that none is still writing when the next turn starts.
-    const settled = await Promise.allSettled(
-      waiting.splice(0, together).map((call) => runCall(call, tools, turn, record)),
-    );
+    const settled = await Promise.allSettled(waiting.splice(0, together).map((call) => runCall(call, batch, turn)));
     for (const result of settled) if (result.status === "rejected") throw result.reason;
   }
 }
 
-async function runCall(call: ToolUse, tools: Tools, turn: Turn, record: (result: ToolResult) => void): Promise<void> {
+async function runCall(call: ToolUse, { tools, record, maxBytes }: Batch, turn: Turn): Promise<void> {
   const { session, signal, emit } = turn;
   const { journal } = session;
   const { tool_use_id: toolCallId, name } = call;
@@ -83,10 +92,10 @@ async function runCall(call: ToolUse, tools: Tools, turn: Turn, record: (result:
   const outcome = await perform(call, tools, turn, announce).catch((error): Outcome => {
     if (signal.aborted) return journal.begun.has(toolCallId) ? CANCELLED : NOT_RUN;
     if (!(error instanceof Failure) && !errnoOf(error)) throw error;
+    if (journal.begun.has(toolCallId) && isFailure(error, "actor_died")) return UNKNOWN_OUTCOME;
     return { text: messageOf(error), failed: true };
   });
-  const maxBytes = Math.min(outcome.maxBytes ?? Number.POSITIVE_INFINITY, session.window * RESULT_BYTES_PER_TOKEN);
-  const text = capped(outcome.text, maxBytes, session.outputFolder);
+  const text = capped(outcome.text, Math.min(outcome.maxBytes ?? maxBytes, maxBytes), session.outputFolder);
   const result = resultOf(call, { ...outcome, text }, performance.now() - startedMs);
   record(result);
   if (!announced) await announce({ status: "pending" });
@@ -111,7 +120,7 @@ async function perform(call: ToolUse, tools: Tools, turn: Turn, announce: Announ
     shell,
     show: async (content) => void (await announce({ content })),
     showPlan: (entries) => emit({ type: "plan", entries }),
-    leavePlanMode: () => router.call("leavePlanMode", { sessionId: session.id }, { signal }),
+    leavePlanMode: () => router.call("leavePlanMode", { sessionId: session.ownerId }, { signal }),
   };
   const step = tool.prepare(call.input, context);
   const verdict = judge(tool.fullName ?? name, step.access, policy);

@@ -1,11 +1,11 @@
 /** Which tools a session has, and which of them the model is told about. */
 import type { ToolOffer } from "../gateway/protocol.ts";
 import { textTokens } from "../gateway/tokens.ts";
-import type { Offer } from "../mcp/attachment.ts";
 import { clip } from "../text/display.ts";
 import type { Tool } from "../tools/tool.ts";
 import { toolSearch } from "../tools/tool-search.ts";
 import type { Journal } from "./journal.ts";
+import type { Stock } from "./stock.ts";
 
 /** Of the context window, for the definitions of tools that are not built in. */
 const SHARE = 0.1;
@@ -21,9 +21,7 @@ export type Toolbox = {
   instructions: string;
 };
 
-export type Stock = { builtIn: Tool[]; foreign: Tool[]; servers: Offer[]; window: number };
-
-export function packToolbox({ builtIn, foreign, servers, window }: Stock, journal: Journal): Toolbox {
+export function packToolbox({ builtIn, foreign, servers }: Stock, window: number, journal: Journal): Toolbox {
   const usable = foreign.map(({ offer }) => offer).filter(({ name }) => !journal.setAside.has(name));
   const pack = (own: Tool[], shown: ToolOffer[], instructions: string): Toolbox => ({
     tools: new Map([...own, ...foreign].map((tool) => [tool.offer.name, tool])),

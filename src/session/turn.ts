@@ -4,56 +4,90 @@
  */
 import { randomUUID } from "node:crypto";
 import type { StopReason } from "@agentclientprotocol/sdk/unstable";
-import { isFailure } from "../actors/failure.ts";
+import { type Failure, isFailure } from "../actors/failure.ts";
 import type { ModelEvent } from "../gateway/protocol.ts";
 import { splitModel } from "../gateway/sources.ts";
-import { type Block, type Message, reminder, toolUses } from "../store/messages.ts";
-import { type Journal, newMessageId } from "./journal.ts";
+import { type Block, isPrompt, type Message, reminder, toolUses } from "../store/messages.ts";
+import { answerParts, catchUp } from "./catch-up.ts";
+import { compact, makeRoom, tooLong } from "./compaction.ts";
+import { newMessageId } from "./journal.ts";
+import type { Prompt } from "./protocol.ts";
+import { GO_ON, PLAN_OFF, PLAN_ON, WAS_INTERRUPTED } from "./reminders.ts";
+import { goBackTo } from "./rewind.ts";
 import type { Session, Turn } from "./session.ts";
 import { abandonCalls, runCalls } from "./tool-calls.ts";
 import { toolBlamedIn } from "./toolbox.ts";
 
 const MAX_REQUESTS = 1_000;
-/** Answers in a row that may break off before the turn gives up. */
-const MAX_BREAKS = 4;
+/** Of one kind in a row, before the turn gives up. */
+const MAX_SETBACKS = 4;
 
-const GO_ON = reminder(
-  "Your answer was cut off. The user has seen it so far. Continue from exactly there, repeating nothing.",
-);
-const WAS_INTERRUPTED = reminder("Your last answer was interrupted.");
-const PLAN_ON = reminder(
-  "Plan mode is on. Change nothing: explore with read, glob and grep, then put your plan to the user with exit_plan_mode.",
-);
-const PLAN_OFF = reminder("Plan mode is off.");
+type Setbacks = { breaks: number; deaths: number; overflows: number };
 
-export async function runTurn(turnId: string, prompt: Block[], turn: Turn): Promise<StopReason> {
+export async function runTurn({ turnId, content, seen }: Prompt, turn: Turn): Promise<StopReason> {
   const { session, signal } = turn;
-  const { journal } = session;
+  const { journal, setup } = session;
+  const promptId = `msg_${turnId}`;
+  session.cause = setup.subAgent?.cause ?? promptId;
   journal.keepPartialAnswer();
+  await catchUp(promptId, seen, turn);
   await session.survey(signal);
-  if (!journal.has(`msg_${turnId}`)) addPrompt(`msg_${turnId}`, prompt, session);
+  if (!journal.has(promptId)) addPrompt(promptId, content, session);
 
-  for (let requests = 0, breaks = 0; ; ) {
-    const last = journal.messages.at(-1) as Message;
+  let setbacks: Setbacks = { breaks: 0, deaths: 0, overflows: 0 };
+  for (let answers = 0; ; ) {
+    const last = journal.messages.at(-1);
+    // The prompt was taken back, and a crash came before that was said.
+    if (!last) return "end_turn";
     const calls = toolUses(last);
     // Also when cancelled, since every call needs its result.
     if (calls.length > 0) await runCalls(calls, turn);
     else if (signal.aborted) return "cancelled";
     else if (last.stop === "cut") journal.add({ role: "user", content: [GO_ON] });
     else if (last.role === "assistant") return last.stop ?? "end_turn";
-    else if (requests++ === MAX_REQUESTS) return "max_turn_requests";
+    else if (answers >= (setup.maxTurns ?? MAX_REQUESTS)) return "max_turn_requests";
     else {
       try {
+        if (setbacks.overflows === 0) await makeRoom(turn);
         await askModel(turn);
-        breaks = 0;
+        answers++;
+        setbacks = { breaks: 0, deaths: 0, overflows: 0 };
       } catch (error) {
         journal.keepPartialAnswer();
-        if (isFailure(error, "model") && (await setToolAside(error.message, turn))) continue;
-        const mayGoOn = isFailure(error, "interrupted", "actor_died") && breaks++ < MAX_BREAKS;
-        if (!mayGoOn && !signal.aborted) throw error;
+        if (!signal.aborted)
+          await getOver(error, setbacks, turn).catch((error) => signal.aborted || Promise.reject(error));
       }
     }
   }
+}
+
+/** Does what lets the request be tried again, or throws where nothing will. */
+async function getOver(error: unknown, setbacks: Setbacks, turn: Turn): Promise<void> {
+  // A gateway that dies after it has brought more of the answer is not dying of this request.
+  if (turn.session.journal.messages.at(-1)?.stop === "cut") setbacks.deaths = 0;
+  if (isFailure(error, "actor_died") && setbacks.deaths++ < MAX_SETBACKS) return;
+  if (isFailure(error, "interrupted") && setbacks.breaks++ < MAX_SETBACKS) return;
+  if (isFailure(error, "model") && (await setToolAside(error.message, turn))) return;
+  if (!isFailure(error, "overflow")) throw error;
+  await shrink(error, ++setbacks.overflows, turn).catch((error) =>
+    isFailure(error, "overflow") ? Promise.reject(error) : getOver(error, setbacks, turn),
+  );
+}
+
+/** The same request is never sent again. A prompt that cannot fit is taken back, so that the next one can. */
+async function shrink(overflow: Failure, pressure: number, turn: Turn): Promise<void> {
+  const { session, signal } = turn;
+  const before = await session.equipment();
+  await session.learnWindow(signal);
+  if (
+    pressure <= MAX_SETBACKS &&
+    ((await compact(turn, { pressure })) || (await session.equipment()).tokens < before.tokens)
+  )
+    return;
+  const failure = await tooLong(turn, overflow.message);
+  const last = session.journal.messages.at(-1);
+  if (last?.id && isPrompt(last)) goBackTo(last.id, session.journal);
+  throw failure;
 }
 
 /** One tool whose schema the provider will not take must not cost every prompt. False if no tool is to blame. */
@@ -72,23 +106,23 @@ async function setToolAside(complaint: string, { session, emit }: Turn): Promise
 function addPrompt(id: string, prompt: Block[], session: Session): void {
   const { journal, setup } = session;
   const last = journal.messages.at(-1);
-  if (last) abandonCalls(toolUses(last), journal);
-  const previous = journal.messages.findLast(({ content }) =>
-    content.some((block) => block.type === "text" && block.is_user_prompt),
-  );
+  abandonCalls(journal);
+  const previous = journal.messages.findLast((message) => isPrompt(message) || message.compacts);
   const wasPlanning = previous?.content.some((block) => block.type === "text" && block.text === PLAN_ON.text);
-  // The mode is told here and not in the system prompt, which must stay the same to stay cached.
+  const jobs = session.shell.endedJobs();
   const notes = [
     ...(last?.stop === "cut" ? [WAS_INTERRUPTED] : []),
     ...(setup.mode === "plan" ? [PLAN_ON] : wasPlanning ? [PLAN_OFF] : []),
+    ...jobs.map(({ news }) => reminder(news)),
   ];
   journal.add({ role: "user", id, content: [...notes, ...prompt], provider: splitModel(session.modelName).provider });
+  for (const { id } of jobs) session.shell.markTold(id);
 }
 
 async function askModel({ session, signal, emit }: Turn): Promise<void> {
   const { journal } = session;
   const id = newMessageId();
-  const shownId = shownMessageId(journal, id);
+  const shownId = answerParts(journal.messages, journal.messages.length)[0]?.id ?? id;
   const show = ({ type, text }: ModelEvent): Promise<void> => {
     if (type === "notice") return emit({ type, text });
     if (type === "thought") return emit({ type, messageId: `${id}-thought`, text });
@@ -96,29 +130,19 @@ async function askModel({ session, signal, emit }: Turn): Promise<void> {
     return emit({ type, messageId: shownId, text });
   };
   const onItem = async (events: ModelEvent[]): Promise<void> => void (await Promise.all(events.map(show)));
-  const { message, tokens } = await session.model.complete((await session.equipment()).prefix, journal.messages, {
-    signal,
-    onItem,
-  });
-
-  // Some servers give no ids, or the same ones in every answer. The editor and the logs need them unique.
-  const ids = new Set([""]);
-  for (const call of toolUses(message)) {
-    if (ids.has(call.tool_use_id) || journal.has(call.tool_use_id))
-      call.tool_use_id = `call_${randomUUID().slice(0, 23)}`;
-    ids.add(call.tool_use_id);
-  }
-  journal.add({ ...message, id });
-  session.window = tokens.window;
+  const { prefix } = await session.equipment();
+  const { message, tokens } = await session.model.complete(prefix, journal.messages, { signal, onItem });
+  makeCallIdsUnique(message, session);
+  journal.add({ ...message, id, tokens });
   await emit({ type: "usage", ...tokens });
 }
 
-/** An answer that goes on after a break is one message to the user, under the id of its first part. */
-function shownMessageId({ messages }: Journal, id: string): string {
-  let first = id;
-  for (let index = messages.length - 1; messages[index - 1]?.stop === "cut"; index -= 2) {
-    if (!messages[index]?.content.every((block) => block.type === "text" && block.internalOnly)) break;
-    first = messages[index - 1]?.id ?? first;
+/** Some servers give no ids, or the same ones in every answer. A sub-agent's must differ from its parent's too. */
+function makeCallIdsUnique(message: Message, { journal, setup }: Session): void {
+  const ids = new Set([""]);
+  for (const call of toolUses(message)) {
+    if (setup.subAgent || ids.has(call.tool_use_id) || journal.has(call.tool_use_id))
+      call.tool_use_id = `call_${randomUUID().slice(0, 23)}`;
+    ids.add(call.tool_use_id);
   }
-  return first;
 }

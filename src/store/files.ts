@@ -11,6 +11,7 @@ export const SUFFIXES = {
   snapshot: ".json",
   intents: ".intents",
   output: ".output",
+  versions: ".versions",
   info: ".info",
   transcript: ".transcript",
 } as const;

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { unlessMissing } from "../actors/failure.ts";
 import { storing } from "../settings/home.ts";
 import { parseJson } from "../text/json.ts";
-import { AppendLog, FORMAT_VERSION, readLog } from "./append-log.ts";
+import { AppendLog, despiteDisk, FORMAT_VERSION, readLog } from "./append-log.ts";
 import { pathOf } from "./files.ts";
 import { type Message, message } from "./messages.ts";
 
@@ -53,14 +53,17 @@ export function openHistory(sessionId: string): { messages: Message[]; log: Appe
   const { stored, logged } = readStored(sessionId);
   const log = historyLog(sessionId);
   // The log wins over the snapshot, so one that starts now must start with what the snapshot alone holds.
-  if (!logged && stored.length > 0) log.appendAll(stored);
+  if (!logged && stored.length > 0) despiteDisk(() => log.appendAll(stored));
   return { messages: understand(stored), log };
 }
 
+/** How many lines of the log cannot be read. */
+export function damageInHistory(sessionId: string): number {
+  return readLog(pathOf(sessionId, "history"), storedMessage)?.damaged ?? 0;
+}
+
 export function copyHistory(fromSessionId: string, toSessionId: string): void {
-  const log = historyLog(toSessionId);
-  log.appendAll(readStored(fromSessionId).stored);
-  log.close();
+  historyLog(toSessionId).appendAndClose(readStored(fromSessionId).stored);
 }
 
 export type SnapshotFacts = { title?: string; cwd: string; additionalDirectories: string[]; forkedFrom?: string };

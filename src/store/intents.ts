@@ -16,6 +16,16 @@ const sighting = z.object({
 
 export type Sighting = z.infer<typeof sighting>;
 
+/** `output` is what the model has not collected. `isTold`: it knows of the ending. */
+const job = z.object({
+  title: z.string(),
+  output: z.string(),
+  ending: z.string().optional(),
+  isTold: z.boolean().optional(),
+});
+
+export type JobRecord = z.infer<typeof job>;
+
 const intent = z.discriminatedUnion("type", [
   /** Part of an answer, written before it is shown. The whole message reaches the history later. */
   z.object({ type: z.literal("text"), messageId: z.string(), text: z.string() }),
@@ -27,6 +37,10 @@ const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("saw"), path: z.string(), sighting }),
   /** Tools that a search has loaded, the best first. */
   z.object({ type: z.literal("found"), names: z.array(z.string()) }),
+  /** A command has begun or, with `toMs`, ended. */
+  z.object({ type: z.literal("ran"), fromMs: z.number(), toMs: z.number().optional() }),
+  /** The state of a background job. */
+  z.object({ type: z.literal("job"), id: z.string(), job }),
   /** An answer that the user asked to have remembered. */
   z.object({ type: z.literal("choice"), key: z.string(), allowed: z.boolean() }),
 ]);

@@ -48,6 +48,17 @@ export const toolResult = z.object({
   }),
 });
 
+/** A summary stands for all before it, except the messages from `keepsFrom` on. The other facts go from one to the next. */
+const compacts = z.object({
+  keepsFrom: z.string().optional(),
+  summary: z.string(),
+  goal: z.string().optional(),
+  latest: z.string().optional(),
+  plan: z.string().optional(),
+  changed: z.array(z.string()),
+  read: z.array(z.string()),
+});
+
 export const message = z.object({
   role: z.enum(["user", "assistant"]),
   id: z.string().optional(),
@@ -60,11 +71,17 @@ export const message = z.object({
   provider: z.string().optional(),
   /** Why an answer ended. `cut` is one that broke off, and may be continued. */
   stop: z.enum(["end_turn", "max_tokens", "refusal", "cut"]).optional().catch(undefined),
+  /** The size of the conversation with this answer, and of the model's window. */
+  tokens: z.object({ used: z.number(), window: z.number() }).optional().catch(undefined),
+  compacts: compacts.optional().catch(undefined),
+  /** The conversation goes on from just before the message with this id. */
+  rewinds: z.string().optional().catch(undefined),
   /** Fields that the provider wants back with this message. */
   echo: z.record(z.string(), z.unknown()).optional(),
 });
 
 export type Message = z.infer<typeof message>;
+export type Compacts = z.infer<typeof compacts>;
 export type Block = Message["content"][number];
 export type TextBlock = z.infer<typeof text>;
 export type ImageBlock = z.infer<typeof image>;
@@ -75,9 +92,24 @@ export function textBlock(text: string): TextBlock {
   return { type: "text", text };
 }
 
-/** A note from cortex to the model. */
+/** A note from cortex to the model. Nothing that it quotes can end it. */
 export function reminder(note: string): TextBlock {
-  return { type: "text", text: `<system-reminder>${note}</system-reminder>`, internalOnly: true };
+  return {
+    type: "text",
+    text: `<system-reminder>${note.replaceAll("</system-reminder", "<\\/system-reminder")}</system-reminder>`,
+    internalOnly: true,
+  };
+}
+
+/** Whether the user says something in it. */
+export function isPrompt({ role, content }: Message): boolean {
+  return (
+    role === "user" && content.some((block) => block.type === "image" || (block.type === "text" && !block.internalOnly))
+  );
+}
+
+export function promptText({ content }: Message): string {
+  return textOf(content.filter((block) => block.type === "text" && !block.internalOnly));
 }
 
 export function toolUses({ content }: Message): ToolUse[] {

@@ -45,3 +45,14 @@ export function columns(rows: string[][]): string[] {
       .trimEnd(),
   );
 }
+
+/** The start and the end of `text`, in about `maxBytes` of UTF-8. */
+export function abridged(text: string, maxBytes: number): string {
+  const bytes = Buffer.from(text);
+  if (bytes.length <= maxBytes) return text;
+  const half = Math.max(Math.floor(maxBytes / 2) - 4, 1);
+  return `${bytes.toString("utf8", 0, half)} […] ${bytes.toString("utf8", bytes.length - half)}`.replace(
+    /\uFFFD*( \[…\] )\uFFFD*/,
+    "$1",
+  );
+}

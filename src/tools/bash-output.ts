@@ -18,11 +18,10 @@ export const bashOutput = defineTool({
     title: `Check ${id}`,
     access: { type: "none" },
     async run() {
-      const job = shell.job(id);
-      const ending = await atMost(Math.min(waitMs, MAX_WAIT_MS), unlessCancelled(job.ended, signal));
-      const output = job.output.toString();
-      job.output = shell.newOutput();
-      return { text: withNote(output, ending ? ending.note || "Exit code 0." : "Still running.") };
+      const job = shell.runningJob(id);
+      if (job) await atMost(Math.min(waitMs, MAX_WAIT_MS), unlessCancelled(job.ended, signal));
+      const { output, ending = "Still running." } = shell.collect(id);
+      return { text: withNote(output, ending) };
     },
   }),
 });

@@ -1,7 +1,7 @@
 /** Text files as the user has them: in the editor's buffer where that is ahead, else on disk. */
 
 import { createHash } from "node:crypto";
-import { accessSync, constants, mkdirSync, readFileSync, type Stats, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, readFileSync, rmSync, type Stats, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Signal } from "../actors/cancellation.ts";
 import { Failure, unlessMissing } from "../actors/failure.ts";
@@ -20,6 +20,8 @@ export type FilesEnvironment = {
   lastSighting: (path: string) => Sighting | undefined;
   recordSighting: (path: string, sighting: Sighting) => void;
   commandRanAt: (timeMs: number) => boolean;
+  /** Called before a file is changed, with the version that it will have. */
+  keepVersion: (file: TextFile, next: string | null) => void;
 };
 
 export type TextFile = Decoded & {
@@ -51,6 +53,11 @@ async function readDisk(path: string): Promise<{ disk: Decoded; stats: Stats | u
   const disk = await decode(readFileSync(path));
   if (!disk) throw new Failure("binary", `${path} is not a text file.`);
   return { disk, stats };
+}
+
+/** Tells one state of a file from another. Null where there is no file. */
+export function versionOf({ exists, sighting }: TextFile): string | null {
+  return exists ? sighting.shown : null;
 }
 
 /** The buffer has unsaved changes, and the disk has changed under it. */
@@ -113,6 +120,11 @@ export class Files {
     throw new Failure("unseen", `${path} already exists. Read it before you replace it.`);
   }
 
+  remove(file: TextFile): void {
+    this.#environment.keepVersion(file, null);
+    rmSync(file.path, { force: true });
+  }
+
   /** One write: through the editor if it takes writes, so that the user can review and undo it there. */
   async save(file: TextFile, text: string, signal: Signal): Promise<void> {
     const { path, encoding, sighting } = file;
@@ -121,13 +133,14 @@ export class Files {
     if (stats) accessSync(path, constants.W_OK);
     else mkdirSync(dirname(path), { recursive: true });
 
+    const shown = digest(text);
+    this.#environment.keepVersion(file, shown);
     const forEditor = file.editorKeepsBom ? withoutBom(text) : text;
     const inEditor = encoding === UTF8 && (await this.#environment.writeBuffer(path, forEditor, signal));
     // Replacing a file in one step would cut it off from its other hard links.
     if (!inEditor && stats && stats.nlink > 1) writeFileSync(path, bytes);
     else if (!inEditor) (await import("write-file-atomic")).default.sync(path, bytes);
 
-    const shown = digest(text);
     const disk = inEditor ? digest((await readDisk(path)).disk.text) : shown;
     const buffer = inEditor ? shown : sighting.buffer;
     this.#environment.recordSighting(path, { shown, disk, buffer, unsaved: disk !== shown });

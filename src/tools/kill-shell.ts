@@ -11,8 +11,8 @@ export const killShell = defineTool({
     title: `Stop ${id}`,
     access: { type: "none" },
     async run() {
-      const job = shell.job(id);
-      if (job.ending) return { text: `${id} had already ended.` };
+      const job = shell.runningJob(id);
+      if (!job) return { text: `${id} had already ended.` };
       job.scope.cancel();
       await job.ended;
       return { text: `Ended ${id}.` };

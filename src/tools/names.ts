@@ -10,6 +10,7 @@ export const BUILT_IN_NAMES = [
   "grep",
   "system_todo_write",
   "exit_plan_mode",
+  "task",
   "tool_search",
   "sql_execute",
 ] as const;

@@ -22,6 +22,8 @@ export class ScriptedModel {
   /** Replies, in order. A function gets the request and gives the reply. Past the end the model says "Done." */
   script = [];
   models = [{ id: "scripted" }];
+  /** When set, it also answers as Ollama does: with no key, and with this window for its loaded model. */
+  servedWindow;
   /** Each with its `body`, and with `system`, `tools` and `messages` in the same form for both dialects. */
   requests = [];
   /** What the real service would have refused. */
@@ -53,12 +55,16 @@ export class ScriptedModel {
       response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value));
     const path = request.url.split("?")[0];
     if (path === "/v1/models") return json(200, { data: await this.models });
+    if (this.servedWindow && path === "/api/generate") return json(200, { done: true });
+    if (this.servedWindow && path === "/api/ps")
+      return json(200, { models: [{ name: "scripted:latest", context_length: this.servedWindow }] });
     const dialect = DIALECTS[path];
     if (!dialect) return json(404, { error: { message: "Not found" } });
     const chunks = await request.toArray().catch(() => undefined);
     if (!chunks) return;
     const key = dialect.keyOf(request.headers);
-    if (key !== API_KEY) return json(401, dialect.error(`Incorrect API key provided: ${key}`, "authentication_error"));
+    if (key !== API_KEY && !this.servedWindow)
+      return json(401, dialect.error(`Incorrect API key provided: ${key}`, "authentication_error"));
 
     const body = JSON.parse(Buffer.concat(chunks).toString());
     const complaint = dialect.complaint(body);

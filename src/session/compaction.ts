@@ -1,0 +1,172 @@
+/** Keeps the conversation inside the model's window, by putting a summary in place of its older part. */
+import { randomUUID } from "node:crypto";
+import { Failure, isFailure, messageOf } from "../actors/failure.ts";
+import { BYTES_PER_TOKEN, messageTokens } from "../gateway/tokens.ts";
+import { type Compacts, isPrompt, type Message, promptText, reminder, toolUses } from "../store/messages.ts";
+import { abridged } from "../text/display.ts";
+import { PLAN_ON } from "./reminders.ts";
+import type { Turn } from "./session.ts";
+import { summarise } from "./summary.ts";
+
+/** Of the window. The rest is for the answer. */
+const FULL = 0.8;
+/** Our guess errs high by design, so a provider's count is believed down to this share of it. */
+const LEAST_BELIEVED = 0.7;
+/** Below this no window is too small, so none need be asked for. */
+const SURELY_FITS = 3_200;
+/** Shares of the room that the system prompt and the tools leave, each with its most in tokens. */
+const SHARES = {
+  recent: [0.25, 20_000],
+  lastStep: [0.55, Number.POSITIVE_INFINITY],
+  summary: [0.15, 4_000],
+  fact: [0.04, 1_000],
+} as const;
+const MAX_FILES = 100;
+
+/** `pressure` counts the overflows in a row. Each halves what is kept. */
+export type Occasion = { pressure: number; focus?: string; isAsked?: boolean };
+
+/** The tokens of the next request, as well as they can be known. */
+export async function requestTokens({ session }: Turn): Promise<number> {
+  const { estimate, counted } = session.journal;
+  const guess = (await session.equipment()).tokens + estimate;
+  return counted ? Math.max(counted.used + estimate - counted.estimate, guess * LEAST_BELIEVED) : guess;
+}
+
+/** Before each request. */
+export async function makeRoom(turn: Turn): Promise<void> {
+  const { session, signal } = turn;
+  if ((await requestTokens(turn)) <= (session.journal.window ? session.window * FULL : SURELY_FITS)) return;
+  // The model may have changed since the window was last told.
+  await session.learnWindow(signal);
+  if ((await requestTokens(turn)) > session.window * FULL) await compact(turn, { pressure: 0 });
+}
+
+/** For `/compact`, which has no turn loop around it to try again. */
+export async function compactNow(focus: string, turn: Turn, tries = 3): Promise<boolean> {
+  try {
+    await turn.session.survey(turn.signal);
+    await turn.session.learnWindow(turn.signal);
+    return await compact(turn, { pressure: 0, focus, isAsked: true });
+  } catch (error) {
+    if (tries > 1 && isFailure(error, "actor_died", "interrupted")) return compactNow(focus, turn, tries - 1);
+    throw error;
+  }
+}
+
+/** False, having changed nothing, where a summary would not make the conversation shorter. */
+export async function compact(turn: Turn, { pressure, focus = "", isAsked }: Occasion): Promise<boolean> {
+  const { session, emit } = turn;
+  const { journal } = session;
+  const { messages } = journal;
+  // A provider that refuses what seemed to fit has less room than it said.
+  const room = Math.min(
+    Math.max(session.window * FULL - (await session.equipment()).tokens, 400),
+    pressure > 0 ? journal.estimate : Number.POSITIVE_INFINITY,
+  );
+  const budget = (part: keyof typeof SHARES): number =>
+    Math.floor(Math.min(room * SHARES[part][0], SHARES[part][1]) / 2 ** Math.max(pressure - 1, 0));
+
+  const from = firstKept(messages, isAsked ? 0 : budget("recent"), budget("lastStep"));
+  const older = messages.slice(0, from);
+  const olderTokens = messageTokens(older);
+  const isWorthIt = isAsked
+    ? older.some(({ compacts }) => !compacts)
+    : olderTokens > (budget("summary") + 3 * budget("fact")) * (pressure > 0 ? 1 : 1.5);
+  if (!isWorthIt) return false;
+
+  const id = randomUUID();
+  await emit({ type: "compaction", id, status: "in_progress" });
+  try {
+    const brief = {
+      earlier: older[0]?.compacts?.summary ?? "",
+      messages: older.filter(({ compacts }) => !compacts),
+      focus,
+    };
+    const summary = await summarise({ ...brief, maxTokens: Math.max(budget("summary"), 50) }, turn);
+    const compacts = { ...factsOf(older, budget("fact") * BYTES_PER_TOKEN), summary, keepsFrom: messages[from]?.id };
+    const hasLatest = !messages.slice(from).some(isPrompt);
+    const content = [
+      reminder(noteOf(compacts, hasLatest)),
+      ...(hasLatest && session.setup.mode === "plan" ? [PLAN_ON] : []),
+    ];
+    journal.add({ role: "user", content, compacts });
+    await emit({ type: "compaction", id, status: "completed", summary });
+    await emit({ type: "usage", used: await requestTokens(turn), window: session.window });
+    return true;
+  } catch (error) {
+    await emit({
+      type: "compaction",
+      id,
+      status: turn.signal.aborted ? "cancelled" : "failed",
+      summary: messageOf(error),
+    });
+    throw error;
+  }
+}
+
+/** The recent messages stay, and the last step even if it is long. A prompt that is not yet answered always does. */
+function firstKept(messages: Message[], recentTokens: number, lastStepTokens: number): number {
+  let [from, tokens] = [messages.length, 0];
+  for (let index = messages.length - 1; index > 0 || (index === 0 && !messages[0]?.compacts); index--) {
+    const message = messages[index] as Message;
+    const isUnanswered = index === messages.length - 1 && isPrompt(message);
+    tokens += messageTokens([message]);
+    if (!isUnanswered && tokens > (from === messages.length ? lastStepTokens : recentTokens)) break;
+    // A result must follow its call.
+    if (message.id !== undefined && !message.content.some(({ type }) => type === "tool_result")) from = index;
+  }
+  return from;
+}
+
+/** What must outlast any number of summaries, and so is carried word for word. */
+function factsOf(older: Message[], maxBytes: number): Omit<Compacts, "summary"> {
+  const before = older[0]?.compacts;
+  const prompts = older.filter(isPrompt).map(promptText);
+  const calls = older.flatMap(toolUses);
+  const { todos, plan } =
+    calls.findLast(({ name }) => name === "system_todo_write" || name === "exit_plan_mode")?.input ?? {};
+  const steps = Array.isArray(todos) ? todos.map((todo) => `- [${todo?.status}] ${todo?.content}`).join("\n") : plan;
+  const pathsOf = (...tools: string[]): string[] =>
+    calls.flatMap(({ name, input }) => (tools.includes(name) ? String(input.file_path) : []));
+  const latest = (paths: string[]): string[] => [...new Set(paths.toReversed())].slice(0, MAX_FILES).reverse();
+  const short = (text: unknown): string | undefined =>
+    typeof text === "string" ? abridged(text, Math.max(maxBytes, 300)) : undefined;
+  const changed = latest([...(before?.changed ?? []), ...pathsOf("write", "edit")]);
+  const read = latest([...(before?.read ?? []), ...pathsOf("read")]).filter((path) => !changed.includes(path));
+  // What was only read gives way first.
+  const within = (paths: string[]): string[] =>
+    paths.join(", ").length > Math.max(maxBytes, 300) ? within(paths.slice(1)) : paths;
+  return {
+    goal: short(before?.goal ?? prompts[0]),
+    latest: short(prompts.at(-1) ?? before?.latest),
+    plan: short(steps ?? before?.plan),
+    changed: within(changed),
+    read: within(read),
+  };
+}
+
+function noteOf({ summary, goal, latest, plan, changed, read }: Compacts, hasLatest: boolean): string {
+  const parts = {
+    "The user's first request": goal,
+    Summary: summary,
+    "The plan": plan,
+    "Files changed": changed.join(", "),
+    "Files read": read.join(", "),
+    "The user's latest request": hasLatest && latest !== goal ? latest : undefined,
+  };
+  const sections = Object.entries(parts).flatMap(([title, text]) => (text ? `${title}:\n${text}` : []));
+  return ["The earlier conversation was compacted into this. Go on from it.", ...sections].join("\n\n");
+}
+
+/** For a request that nothing can make fit. */
+export async function tooLong({ session }: Turn, complaint: string): Promise<Failure> {
+  const { tokens } = await session.equipment();
+  const last = session.journal.messages.at(-1);
+  const [what, size] = [last && isPrompt(last) ? "this prompt" : "the last step", messageTokens(last ? [last] : [])];
+  return new Failure(
+    "overflow",
+    `This does not fit in the model's context window of ${session.window} tokens: the system prompt and the tools take about ${tokens}, ` +
+      `and ${what} about ${size}. Send less, shorten AGENTS.md, or choose a model with a larger window. ${complaint}`,
+  );
+}

@@ -1,0 +1,94 @@
+/** `/rewind`: takes the conversation, and the files that cortex changed, back to just before an earlier prompt. */
+import { Failure } from "../actors/failure.ts";
+import { realPath } from "../permissions/paths.ts";
+import { branchOf } from "../store/branch.ts";
+import type { FileChange } from "../store/file-versions.ts";
+import { isPrompt, type Message, promptText, reminder } from "../store/messages.ts";
+import { headline } from "../text/display.ts";
+import type { TextFile } from "../tools/files.ts";
+import { isInConflict, versionOf } from "../tools/files.ts";
+import { type Journal, newMessageId } from "./journal.ts";
+import type { Turn } from "./session.ts";
+
+const LISTED = 20;
+const USAGE =
+  "`/rewind N` goes back to before prompt N of that list, with the files. " +
+  "`/rewind N conversation` leaves the files alone. `/rewind undo` takes a rewind back.";
+
+/** No `text` removes the file. */
+type Restore = { file: TextFile; text: string | undefined };
+
+/** Gives the words for the user. */
+export async function rewind(argument: string, turn: Turn): Promise<string> {
+  const { session, signal } = turn;
+  const { journal, files } = session;
+  if (journal.trouble)
+    throw new Failure("storage", `Nothing was rewound, since the session is not being saved. ${journal.trouble}`);
+  journal.keepPartialAnswer();
+  const log = journal.wholeLog();
+  const prompts = branchOf(log)
+    .filter((message) => message.id && isPrompt(message))
+    .reverse();
+  const [, which, onlyConversation] = /^(\d+|undo)(\s+conversation)?$/i.exec(argument) ?? [];
+  if (argument === "") {
+    const list = prompts.slice(0, LISTED).map((prompt, index) => `${index + 1}. ${headline(promptText(prompt), 100)}`);
+    return `${list.join("\n") || "There are no prompts yet."}\n\n${USAGE}`;
+  }
+  const isUndo = which?.toLowerCase() === "undo";
+  const target = isUndo ? log.findLast(({ rewinds }) => rewinds !== undefined) : prompts[Number(which) - 1];
+  if (!target?.id) {
+    throw new Failure(
+      "invalid",
+      isUndo
+        ? "There is no rewind to undo."
+        : `Give a number from 1, the last prompt, to ${prompts.length}. /rewind lists them.`,
+    );
+  }
+
+  const restores = onlyConversation ? [] : await planRestores(log.slice(log.indexOf(target)), argument, turn);
+  // First, so that a crash among the files leaves a rewind that can be undone, and then made again.
+  session.cause = goBackTo(target.id, journal);
+  for (const { file, text } of restores)
+    await (text === undefined ? files.remove(file) : files.save(file, text, signal));
+  const names = restores.map(({ file }) => session.project.display(file.path));
+  return [
+    isUndo ? "The rewind was undone." : `Rewound to before "${headline(promptText(target), 100)}".`,
+    names.length > 0 ? `Restored: ${names.join(", ")}.` : "No file was changed.",
+    "What commands and other tools did stays as it is. `/rewind undo` takes this back.",
+  ].join(" ");
+}
+
+/** Takes the conversation to just before that message. Gives the id of the rewind. */
+export function goBackTo(messageId: string, journal: Journal): string {
+  const id = newMessageId();
+  journal.add({ role: "user", id, content: [reminder("The conversation was rewound.")], rewinds: messageId });
+  return id;
+}
+
+/** All or nothing: fails if any file has a change in it that is not cortex's. */
+async function planRestores(since: Message[], argument: string, { session, signal }: Turn): Promise<Restore[]> {
+  const causes = new Set(since.map(({ id }) => id));
+  const byPath = new Map<string, FileChange[]>();
+  for (const change of session.versions.changes()) {
+    if (causes.has(change.cause)) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change]);
+  }
+  const [restores, refusals] = [[] as Restore[], [] as string[]];
+  for (const [path, changes] of byPath) {
+    const first = changes[0] as FileChange;
+    const refuse = (reason: string): void => void refusals.push(`${session.project.display(path)} ${reason}`);
+    const file = realPath(path) === path ? await session.files.open(path, signal).catch(() => undefined) : undefined;
+    if (file && versionOf(file) === first.before) continue;
+    // A change is logged before it is made, so one that a crash prevented leaves the file as it was.
+    const next = [...changes.slice(1).map(({ before }) => before), file && versionOf(file)];
+    const isOurs = changes.every(({ before, after }, index) => next[index] === after || next[index] === before);
+    const text = first.before === null ? undefined : session.versions.textBefore(first);
+    if (!file || !isOurs || isInConflict(file)) refuse("was changed by someone else since cortex edited it");
+    else if (first.before !== null && text === undefined) refuse("has no saved earlier version");
+    else restores.push({ file, text });
+  }
+  if (refusals.length === 0) return restores;
+  throw new Failure(
+    "conflict",
+    `Nothing was rewound: ${refusals.join("; ")}. To leave the files alone, use /rewind ${argument} conversation`,
+  );
+}

@@ -1,0 +1,57 @@
+/** Every tool that a session can have, each wired to the actor that does its work. */
+
+import type { ActorRef } from "../actors/protocol.ts";
+import type { Offer } from "../mcp/attachment.ts";
+import { namedTools } from "../mcp/toolset.ts";
+import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
+import { editorTool } from "../tools/editor-tool.ts";
+import { mcpTool, type SendMcp } from "../tools/mcp-tool.ts";
+import { BUILT_IN_NAMES } from "../tools/names.ts";
+import { taskTool } from "../tools/task.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { Journal } from "./journal.ts";
+import type { RouterProtocol, Setup } from "./protocol.ts";
+
+/** The plan and the mode are the parent's, and a sub-agent starts no others. */
+const NOT_FOR_SUB_AGENTS = new Set(["task", "exit_plan_mode", "system_todo_write"]);
+
+export type Stock = { builtIn: Tool[]; foreign: Tool[]; servers: Offer[] };
+
+/** `ownerId` is the session that the editor knows. */
+export type Holder = {
+  ownerId: string;
+  setup: Setup;
+  modelName: string;
+  cause: string;
+  journal: Journal;
+  router: ActorRef<RouterProtocol>;
+};
+
+export async function stockFor(holder: Holder, more: Tool[]): Promise<Stock> {
+  const { ownerId: sessionId, router, journal } = holder;
+  const { editorTools, mcpRevision, subAgent } = holder.setup;
+  const servers = mcpRevision > 0 ? await router.call("mcpOffers", { sessionId }) : [];
+  const send: SendMcp = (call, signal, onItem) =>
+    router.call("mcpRequest", { sessionId, model: holder.modelName, ...call }, { signal, onItem });
+  const fromServers = namedTools(servers, [...BUILT_IN_NAMES, ...editorTools.map(({ name }) => name)]).map((tool) =>
+    mcpTool(tool, send),
+  );
+  const fromEditor = editorTools.map((offer) =>
+    editorTool(offer, (call, signal) => router.call("callTool", { sessionId, ...call }, { signal })),
+  );
+  const task = taskTool([], async (assignment, signal) => {
+    const heritage = { model: holder.modelName, cause: holder.cause, choices: [...journal.choices] };
+    const { answer, choices } = await router.call("delegate", { sessionId, ...assignment, ...heritage }, { signal });
+    for (const [key, allowed] of choices) if (!journal.choices.has(key)) journal.note({ type: "choice", key, allowed });
+    return answer || "The sub-agent ended without an answer.";
+  });
+
+  const allowed = subAgent?.kind?.tools?.map((name) => name.toLowerCase());
+  const isGiven = ({ offer: { name } }: Tool): boolean =>
+    !subAgent || (!NOT_FOR_SUB_AGENTS.has(name) && (allowed?.includes(name.toLowerCase()) ?? true));
+  return {
+    servers,
+    builtIn: [...BUILT_IN_TOOLS, task, ...more].filter(isGiven),
+    foreign: [...fromEditor, ...fromServers].filter(isGiven),
+  };
+}
