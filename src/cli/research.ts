@@ -1,0 +1,81 @@
+/** `cortex research`: a supervisor with only what a job needs. Results go to stdout, and progress to stderr. */
+import { resolve } from "node:path";
+import type { AgentOptions } from "../acp/sessions.ts";
+import { atMost, Scope } from "../actors/cancellation.ts";
+import { Supervisor } from "../actors/supervisor.ts";
+import { gatewayChild } from "../gateway/protocol.ts";
+import { AUTO } from "../gateway/sources.ts";
+import { type JobRequest, newJobId, RESEARCH, type ResearchProtocol, researchChild } from "../research/protocol.ts";
+import { readSettings } from "../settings/settings.ts";
+import { openLog } from "./log.ts";
+import { checkedOptions } from "./options.ts";
+import { jobText, listText, ProgressLine } from "./research-output.ts";
+
+const WIND_UP_MS = 2_000;
+const INTERRUPTED = 130;
+
+export type ResearchCommand = "start" | "list" | "show" | "resume" | "cancel";
+
+type Options = AgentOptions & {
+  json?: boolean;
+  detach?: boolean;
+  source?: string[];
+  web?: boolean;
+  maxMinutes?: number;
+  maxPages?: number;
+  maxTokens?: number;
+};
+
+/** Resolves with the exit code. */
+export async function runResearch(command: ResearchCommand, argument: string, options: Options): Promise<number> {
+  const log = openLog();
+  const supervisor = new Supervisor(log.write);
+  supervisor.add({ ...gatewayChild, onDemand: true });
+  supervisor.add(researchChild);
+  const research = supervisor.ref<ResearchProtocol>(RESEARCH);
+  const progress = new ProgressLine(process.stderr);
+  const interrupt = new Scope();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interrupt.cancel());
+  // Whoever was reading has gone, as with `| head`.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+  const print = async <T>(value: T, text: (value: T) => string): Promise<number> => {
+    progress.clear();
+    const output = options.json ? `${JSON.stringify(value, null, 2)}\n` : text(value);
+    await new Promise((written) => process.stdout.write(output, written));
+    return 0;
+  };
+  const id = command === "start" ? newJobId() : argument.trim();
+  try {
+    if (command === "list") return await print(await research.call("list", {}), listText);
+    if (command === "show" || command === "cancel") return await print(await research.call(command, { id }), jobText);
+    if (command === "start") await research.call("create", await requestOf(id, argument, options));
+    if (options.detach) return await print(await research.call("detach", { id }), jobText);
+    progress.begin(id);
+    const job = await research.call("run", { id }, { signal: interrupt, onItem: (step) => progress.show(step) });
+    await print(job, jobText);
+    return job.state === "done" ? 0 : 1;
+  } catch (error) {
+    progress.clear();
+    if (!interrupt.aborted) throw error;
+    process.stderr.write(`Stopped. To go on: cortex research resume ${id}\n`);
+    return INTERRUPTED;
+  } finally {
+    await atMost(WIND_UP_MS, Promise.all([supervisor.shutdown(), log.close()]));
+  }
+}
+
+async function requestOf(id: string, question: string, options: Options): Promise<JobRequest> {
+  const { source = [], web, maxMinutes, maxPages, maxTokens } = options;
+  const { workdir = process.cwd(), model = (await readSettings()).model.default || AUTO } = checkedOptions(options);
+  return {
+    id,
+    question,
+    cwd: workdir,
+    // A path is meant from where it was typed, whatever the workspace is.
+    sources: source.map((given) => (/^~|^$|:\/\//.test(given) ? given : resolve(given))),
+    model: model === "none" ? undefined : model,
+    web,
+    budget: { ms: maxMinutes && maxMinutes * 60_000, pages: maxPages && Math.ceil(maxPages), tokens: maxTokens },
+  };
+}

@@ -1,0 +1,165 @@
+/** Jobs on disk, a folder for each. A job's state is read from its files, so every process sees the same. */
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import * as z from "zod";
+import { Failure, isFailure, unlessMissing } from "../../actors/failure.ts";
+import { cortexHome, storing } from "../../settings/home.ts";
+import { holderOf } from "../../settings/lock.ts";
+import { FORMAT_VERSION } from "../../store/append-log.ts";
+import { headline } from "../../text/display.ts";
+import { parseJson } from "../../text/json.ts";
+import type { Amounts, Job, JobResult, Report } from "../protocol.ts";
+import { amounts, NOTHING_SPENT, readSteps } from "./step-log.ts";
+
+const JOBS = join(cortexHome(), "research");
+const FILES = {
+  spec: "job.json",
+  steps: "steps.jsonl",
+  pages: "pages",
+  report: "report.md",
+  outcome: "outcome.json",
+  cancelled: "cancelled",
+  delivered: "delivered",
+} as const;
+
+const spec = z.object({
+  id: z.string(),
+  question: z.string(),
+  createdAt: z.string(),
+  cwd: z.string(),
+  paths: z.array(z.string()),
+  urls: z.array(z.string()),
+  /** With its provider, so that a resumed job never moves to another. */
+  model: z.string().optional(),
+  sessionId: z.string().optional(),
+  web: z.boolean(),
+  budget: amounts,
+});
+
+const outcome = z.object({
+  spent: amounts,
+  report: z.object({
+    kind: z.enum(["findings", "passages", "nothing"]),
+    markdown: z.string(),
+    sources: z.array(z.object({ title: z.string(), location: z.string() })),
+    evidence: z.array(z.object({ source: z.int(), quote: z.string(), claim: z.string().optional() })),
+    dropped: z.int(),
+  }),
+});
+
+export type JobSpec = z.infer<typeof spec>;
+
+function unknownJob(id: string): Failure {
+  return new Failure("not_found", `There is no research job "${headline(id, 80)}". See: cortex research list`);
+}
+
+export class JobFiles {
+  readonly id: string;
+  readonly lockName: string;
+  readonly #folder: string;
+
+  constructor(id: string) {
+    // An id becomes a folder's name.
+    if (!/^[\w-]{1,64}$/.test(id)) throw unknownJob(id);
+    this.id = id;
+    this.lockName = `research-${id}`;
+    this.#folder = join(JOBS, id);
+  }
+
+  path(file: keyof typeof FILES): string {
+    return join(this.#folder, FILES[file]);
+  }
+
+  has(file: keyof typeof FILES): boolean {
+    return existsSync(this.path(file));
+  }
+
+  get hasEnded(): boolean {
+    return this.has("outcome") || this.has("cancelled") || !this.has("spec");
+  }
+
+  create(job: JobSpec): void {
+    storing(JOBS, () => mkdirSync(this.path("pages"), { recursive: true, mode: 0o700 }));
+    if (!this.has("spec")) this.#write("spec", JSON.stringify({ version: FORMAT_VERSION, ...job }));
+  }
+
+  spec(): JobSpec {
+    const job = this.#read("spec", spec);
+    if (!job) throw unknownJob(this.id);
+    return job;
+  }
+
+  finish(report: Report, spent: Amounts): void {
+    this.#write("report", report.markdown);
+    this.#write("outcome", JSON.stringify({ version: FORMAT_VERSION, spent, report }));
+  }
+
+  /** True if this call made the mark. */
+  mark(file: "cancelled" | "delivered"): boolean {
+    this.spec();
+    return storing(this.#folder, () => {
+      try {
+        writeFileSync(this.path(file), "", { flag: "wx", mode: 0o600, flush: true });
+        return true;
+      } catch (error) {
+        if (this.has(file)) return false;
+        throw error;
+      }
+    });
+  }
+
+  result(): JobResult {
+    const { id, question, sessionId, createdAt, budget } = this.spec();
+    // The lock first: a job writes its outcome before it lets go.
+    const unfinished = holderOf(this.lockName) === undefined ? "paused" : "running";
+    const ended = this.#read("outcome", outcome);
+    return {
+      id,
+      question,
+      sessionId,
+      createdAt,
+      state: ended ? "done" : this.has("cancelled") ? "cancelled" : unfinished,
+      budget,
+      spent: ended?.spent ?? readSteps(this.path("steps")).at(-1)?.spent ?? NOTHING_SPENT,
+      reportPath: this.path("report"),
+      delivered: this.has("delivered"),
+      report: ended?.report,
+    };
+  }
+
+  status(): Job {
+    const { report: _, ...job } = this.result();
+    return job;
+  }
+
+  erase(): void {
+    storing(this.#folder, () => rmSync(this.#folder, { recursive: true, force: true, maxRetries: 3 }));
+  }
+
+  #write(file: keyof typeof FILES, text: string): void {
+    storing(this.#folder, () => writeFileAtomic.sync(this.path(file), text, { mode: 0o600 }));
+  }
+
+  #read<T>(file: keyof typeof FILES, schema: z.ZodType<T>): T | undefined {
+    const path = this.path(file);
+    const text = storing(path, () => unlessMissing(() => readFileSync(path, "utf8")));
+    const parsed = schema.safeParse(parseJson(text ?? ""));
+    if (text === undefined || parsed.success) return parsed.data;
+    throw new Failure("storage", `${path} is damaged. Remove it, or the job's whole folder.`);
+  }
+}
+
+/** All jobs, or those of one session, newest first. It needs no actor. A damaged job costs only its own entry. */
+export function listJobs(sessionId?: string): Job[] {
+  const jobs = (storing(JOBS, () => unlessMissing(() => readdirSync(JOBS))) ?? []).flatMap((id) => {
+    try {
+      const files = new JobFiles(id);
+      return sessionId === undefined || files.spec().sessionId === sessionId ? files.status() : [];
+    } catch (error) {
+      if (isFailure(error, "not_found", "storage")) return [];
+      throw error;
+    }
+  });
+  return jobs.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+}

@@ -1,0 +1,60 @@
+/** Checks what a job is asked to do, while whoever asked is still there to be told. */
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Failure } from "../../actors/failure.ts";
+import { AUTO, qualifyModel, sourceOf } from "../../gateway/sources.ts";
+import { realPath } from "../../permissions/paths.ts";
+import { existingFolder } from "../../settings/folders.ts";
+import { expandTilde } from "../../settings/home.ts";
+import { readSettings } from "../../settings/settings.ts";
+import { headline } from "../../text/display.ts";
+import { pageUrl } from "../net/web.ts";
+import type { JobRequest } from "../protocol.ts";
+import type { JobSpec } from "./job-files.ts";
+
+const MAX_QUESTION_LENGTH = 20_000;
+
+export async function specOf(request: JobRequest): Promise<JobSpec> {
+  const { id, sessionId, sources = [], web = true, budget } = request;
+  const question = request.question.trim();
+  if (!question) throw new Failure("invalid", "The question is empty.");
+  if (question.length > MAX_QUESTION_LENGTH) {
+    const wayOut = "Put long material in a file, and name that as a source.";
+    throw new Failure("invalid", `The question is over ${MAX_QUESTION_LENGTH} characters. ${wayOut}`);
+  }
+  const cwd = realPath(existingFolder("The working directory", request.cwd));
+  const isUrl = (source: string): boolean => /^(?!file:)[a-z]+:\/\//i.test(source);
+  const { maxMinutes, maxPages, maxTokens } = (await readSettings()).research;
+  return {
+    id,
+    question,
+    createdAt: new Date().toISOString(),
+    cwd,
+    paths: sources.filter((source) => !isUrl(source)).map((source) => sourcePath(source, cwd)),
+    urls: [...new Set(sources.filter(isUrl).map((source) => pageUrl(source).href))],
+    model: request.model && modelOf(request.model),
+    sessionId,
+    web,
+    budget: {
+      ms: budget?.ms ?? maxMinutes * 60_000,
+      pages: budget?.pages ?? maxPages,
+      tokens: budget?.tokens ?? maxTokens,
+    },
+  };
+}
+
+function sourcePath(source: string, cwd: string): string {
+  const path = /^file:\/\/\//.test(source) ? fileURLToPath(source) : resolve(cwd, expandTilde(source));
+  if (source && existsSync(path)) return realPath(path);
+  const wayOut = "Give a file, a folder, or a URL that starts with http:// or https://.";
+  throw new Failure("invalid", `The source "${headline(source, 200)}" does not exist. ${wayOut}`);
+}
+
+/** `auto` with no source set up means no model. A model that was named must have its source. */
+function modelOf(name: string): string | undefined {
+  const model = qualifyModel(name);
+  if (model === AUTO) return undefined;
+  sourceOf(model);
+  return model;
+}

@@ -1,0 +1,109 @@
+/** Decides who works on a job: whoever holds its lock, in any process. Everyone else watches its log. */
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { cancellation, Scope, type Signal } from "../../actors/cancellation.ts";
+import { Failure } from "../../actors/failure.ts";
+import type { HandlerContext } from "../../actors/protocol.ts";
+import { holderOf, tryLock } from "../../settings/lock.ts";
+import type { Job, JobResult, Progress, Report } from "../protocol.ts";
+import type { JobFiles, JobSpec } from "./job-files.ts";
+import { readSteps, StepLog } from "./step-log.ts";
+
+/** How often to look for what another process has done. */
+const POLL_MS = 100;
+const HANDOVER_MS = 20_000;
+
+export type Assignment = { spec: JobSpec; steps: StepLog; pagesFolder: string; signal: Signal };
+
+export class Runner {
+  readonly #research: (assignment: Assignment) => Promise<Report>;
+  readonly #working = new Map<string, Scope>();
+  /** Jobs on their way to a supervisor of their own, which must not be taken up here meanwhile. */
+  readonly #leaving = new Set<string>();
+
+  constructor(research: (assignment: Assignment) => Promise<Report>) {
+    this.#research = research;
+  }
+
+  async run(job: JobFiles, { signal, emit }: HandlerContext<Progress>): Promise<JobResult> {
+    let seen = readSteps(job.path("steps")).length;
+    const catchUp = (): void => {
+      const steps = readSteps(job.path("steps"));
+      // Not awaited: a slow watcher must not slow the job, and the budget bounds what can pile up.
+      for (const { text, spent } of steps.slice(seen)) if (text) void emit({ text, spent });
+      seen = steps.length;
+    };
+    while (!job.hasEnded) {
+      if (signal.aborted) throw cancellation(signal);
+      const isFree = !this.#leaving.has(job.id) && holderOf(job.lockName) === undefined;
+      const unlock = isFree ? tryLock(job.lockName).unlock : undefined;
+      if (unlock) {
+        await this.#work(job, signal, (progress) => void emit(progress)).finally(unlock);
+        seen = readSteps(job.path("steps")).length;
+      } else {
+        // At random, or two that tried for the lock together would do so again.
+        await delay(POLL_MS * (0.5 + Math.random()));
+        catchUp();
+      }
+    }
+    return job.result();
+  }
+
+  /** Resolves when nothing works on the job any more. */
+  async cancel(job: JobFiles, signal: Signal): Promise<Job> {
+    if (!job.has("outcome")) job.mark("cancelled");
+    this.#working.get(job.id)?.cancel();
+    const stuck = `Job ${job.id} is marked as cancelled, but its process has not stopped.`;
+    await until(() => holderOf(job.lockName) === undefined, stuck, signal);
+    return job.status();
+  }
+
+  async detach(job: JobFiles, signal: Signal): Promise<Job> {
+    if (job.hasEnded) return job.status();
+    this.#leaving.add(job.id);
+    try {
+      this.#working.get(job.id)?.cancel();
+      const args = [join(import.meta.dirname, "cortex.cjs"), "research", "resume", job.id];
+      // In a group of its own, and unknown to the watchdog, so that it outlives this cortex.
+      const supervisor = spawn(process.execPath, args, { detached: true, stdio: "ignore" });
+      const failed = `Job ${job.id} did not start on its own. To see why, run: cortex research resume ${job.id}`;
+      const waiting = new Scope(signal);
+      const giveUp = (): void => waiting.cancel(new Failure("spawn_failed", failed));
+      supervisor.on("error", giveUp).on("exit", giveUp).unref();
+      await until(() => job.hasEnded || (holderOf(job.lockName) ?? process.pid) !== process.pid, failed, waiting);
+      return job.status();
+    } finally {
+      this.#leaving.delete(job.id);
+    }
+  }
+
+  /** Ends when the job has, or is to stop here. */
+  async #work(job: JobFiles, signal: Signal, onProgress: (progress: Progress) => void): Promise<void> {
+    // It may have ended just before the lock was taken.
+    if (job.hasEnded) return;
+    const scope = new Scope(signal);
+    const spec = job.spec();
+    const steps = new StepLog(job.path("steps"), scope, onProgress);
+    const watch = setInterval(() => job.hasEnded && scope.cancel(), POLL_MS);
+    this.#working.set(job.id, scope);
+    try {
+      const report = await this.#research({ spec, steps, pagesFolder: job.path("pages"), signal: scope });
+      if (!job.hasEnded) job.finish(report, steps.spent);
+    } catch (error) {
+      if (!scope.aborted) throw error;
+    } finally {
+      scope.cancel();
+      clearInterval(watch);
+      steps.close();
+      this.#working.delete(job.id);
+    }
+  }
+}
+
+async function until(test: () => boolean, otherwise: string, signal: Signal): Promise<void> {
+  for (const deadline = performance.now() + HANDOVER_MS; !test(); await delay(POLL_MS / 5)) {
+    if (signal.aborted) throw cancellation(signal);
+    if (performance.now() > deadline) throw new Failure("timeout", otherwise);
+  }
+}

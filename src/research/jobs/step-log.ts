@@ -1,0 +1,118 @@
+/**
+ * What makes a job durable. Each step is logged under a key with its result. A job that starts again runs its code
+ * from the top and is handed those results, so that code must decide by nothing but the results of steps.
+ */
+import * as z from "zod";
+import { cancellation, type Signal } from "../../actors/cancellation.ts";
+import { Failure } from "../../actors/failure.ts";
+import { AppendLog, readLog } from "../../store/append-log.ts";
+import type { Amounts, Progress } from "../protocol.ts";
+
+/** How often a step may be under way when the process dies, before it is taken for the cause. */
+const MAX_CRASHES = 3;
+/** Failures that are not the step's own. The job pauses, and can go on once the user has dealt with them. */
+const STOPS_THE_JOB = ["storage", "bad_settings"];
+
+export const amounts = z.object({ ms: z.number(), pages: z.number(), tokens: z.number() });
+export const NOTHING_SPENT: Amounts = { ms: 0, pages: 0, tokens: 0 };
+
+const record = z.object({
+  key: z.string(),
+  /** `risked` has no result yet. */
+  state: z.enum(["done", "failed", "risked"]),
+  value: z.unknown().optional(),
+  /** For the user. Of a step that failed, the reason. */
+  text: z.string().optional(),
+  /** By the whole job so far. */
+  spent: amounts,
+});
+
+type StepRecord = z.infer<typeof record>;
+
+export function readSteps(path: string): StepRecord[] {
+  return readLog(path, record)?.records ?? [];
+}
+
+export type Step<T> = {
+  key: string;
+  /** What the step is about, to head the reason for a failure. */
+  subject: string;
+  schema: z.ZodType<T>;
+  run: () => Promise<T>;
+  describe?: (value: T) => string;
+};
+
+export class StepLog {
+  /** Why steps failed or were left out. */
+  readonly problems = new Set<string>();
+  readonly #log: AppendLog<StepRecord>;
+  readonly #earlier: StepRecord[];
+  readonly #results = new Map<string, Promise<unknown>>();
+  readonly #spent: Amounts;
+  readonly #startedMs = performance.now();
+  readonly #signal: Signal;
+  readonly #onProgress: (progress: Progress) => void;
+
+  /** Nothing is written once `signal` has aborted, since the job may then be another process's. */
+  constructor(path: string, signal: Signal, onProgress: (progress: Progress) => void) {
+    this.#log = new AppendLog(path);
+    this.#earlier = readSteps(path);
+    this.#spent = { ...(this.#earlier.at(-1)?.spent ?? NOTHING_SPENT) };
+    this.#signal = signal;
+    this.#onProgress = onProgress;
+  }
+
+  get spent(): Amounts {
+    return { ...this.#spent, ms: Math.round(this.#spent.ms + performance.now() - this.#startedMs) };
+  }
+
+  spend(what: "pages" | "tokens", amount: number): void {
+    this.#spent[what] += amount;
+  }
+
+  /** The step's result, however often it is asked for. Undefined if it failed, which costs only that step. */
+  once<T>(step: Step<T>): Promise<T | undefined> {
+    const result = this.#results.get(step.key) ?? this.#recall(step);
+    this.#results.set(step.key, result);
+    return result as Promise<T | undefined>;
+  }
+
+  /** Notes that a step is about to do what could end the process, and fails it if that keeps happening. */
+  risk(key: string): void {
+    if (this.#earlier.filter((step) => step.key === key && step.state === "risked").length >= MAX_CRASHES) {
+      throw new Failure("set_aside", `Research stopped ${MAX_CRASHES} times while reading it.`);
+    }
+    this.#append({ key, state: "risked" });
+  }
+
+  close(): void {
+    this.#log.close();
+  }
+
+  async #recall<T>(step: Step<T>): Promise<T | undefined> {
+    const logged = this.#earlier.findLast(({ key, state }) => key === step.key && state !== "risked");
+    if (logged?.state === "failed") return void this.problems.add(logged.text ?? step.subject);
+    return step.schema.safeParse(logged?.value).data ?? this.#perform(step);
+  }
+
+  async #perform<T>({ key, subject, run, describe }: Step<T>): Promise<T | undefined> {
+    try {
+      const value = await run();
+      this.#append({ key, state: "done", value, text: describe?.(value) });
+      return value;
+    } catch (error) {
+      if (!(error instanceof Failure) || STOPS_THE_JOB.includes(error.code)) throw error;
+      const text = error.code === "budget" ? error.message : `${subject}: ${error.message}`;
+      this.#append({ key, state: "failed", text });
+      return void this.problems.add(text);
+    }
+  }
+
+  #append(step: Omit<StepRecord, "spent">): void {
+    if (this.#signal.aborted) throw cancellation(this.#signal);
+    const { spent } = this;
+    this.#log.append({ ...step, spent });
+    this.#log.syncSoon();
+    if (step.text) this.#onProgress({ text: step.text, spent });
+  }
+}

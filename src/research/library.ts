@@ -1,0 +1,130 @@
+/** The pages of one job. Each is read once, and its text is kept, for ranking and for checking quotations. */
+import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { basename, isAbsolute, join } from "node:path";
+import * as z from "zod";
+import { cancellation, type Signal } from "../actors/cancellation.ts";
+import { Failure } from "../actors/failure.ts";
+import { judge, type Policy } from "../permissions/judge.ts";
+import { storing } from "../settings/home.ts";
+import { headline } from "../text/display.ts";
+import type { Assignment } from "./jobs/runner.ts";
+import { MAX_DOCUMENT_BYTES } from "./net/download.ts";
+import { type Fetched, pageUrl, type Web } from "./net/web.ts";
+import type { Link } from "./pool/html.ts";
+import type { Pool } from "./pool/pool.ts";
+import type { Hit, Lead } from "./sources/source.ts";
+
+const PASSAGES = 10;
+const MAX_LINKS = 2_000;
+const INDEX = /\/(index\.html?)?$/;
+
+const page = z.object({
+  location: z.string(),
+  title: z.string(),
+  /** Only of an index that the user named. */
+  links: z.array(z.object({ url: z.string(), text: z.string() })).optional(),
+});
+const excerpt = z.object({ location: z.string(), heading: z.string(), text: z.string() });
+
+export type Page = z.infer<typeof page>;
+export type Excerpt = z.infer<typeof excerpt>;
+
+/** `reading` aborts when the time for reading is up. */
+export type Means = { web: Web; pool: Pool; policy: Policy; named: string[]; reading: Signal };
+
+export class Library {
+  readonly #job: Assignment;
+  readonly #means: Means;
+  readonly #titles = new Map<string, string>();
+
+  constructor(job: Assignment, means: Means) {
+    this.#job = job;
+    this.#means = means;
+  }
+
+  /** Undefined if the page cannot be had. */
+  async read(hit: Hit): Promise<Page | undefined> {
+    const { location } = hit;
+    const { steps, spec } = this.#job;
+    const found = await steps.once({
+      key: `read ${location}`,
+      subject: location,
+      schema: page,
+      describe: ({ title }) => `Read ${title}`,
+      run: async () => {
+        const { title, links, url } = await this.#take(hit);
+        steps.spend("pages", 1);
+        const listed = spec.urls.includes(location) && INDEX.test(url) ? linksBelow(url, links) : undefined;
+        return { location, title: title || headline(hit.title || basename(location), 200), links: listed };
+      },
+    });
+    if (found) this.#titles.set(location, found.title);
+    return found;
+  }
+
+  /** The path of a file's text, for a file that cannot be searched as it is. That alone costs no page. */
+  async convert(path: string): Promise<string | undefined> {
+    const run = async (): Promise<string> => (await this.#store(path, path)).title;
+    const title = await this.#job.steps.once({ key: `convert ${path}`, subject: path, schema: z.string(), run });
+    return title === undefined ? undefined : this.#pathOf(path);
+  }
+
+  /** The passages of these pages that best fit a lead. It takes no deadline, so what was read is never wasted. */
+  async best({ question, query }: Lead, read: Page[]): Promise<Excerpt[]> {
+    const { steps, signal } = this.#job;
+    const pages = read.map(({ location, title }) => ({ id: location, name: title, path: this.#pathOf(location) }));
+    const ranking = { query: `${query} ${question}`, pages, limit: PASSAGES };
+    const run = async (): Promise<Excerpt[]> =>
+      pages.length > 0 ? this.#means.pool.run("rank", ranking, { signal }) : [];
+    return (await steps.once({ key: `rank ${question}`, subject: "Ranking", schema: z.array(excerpt), run })) ?? [];
+  }
+
+  titleOf(location: string): string {
+    return this.#titles.get(location) ?? location;
+  }
+
+  textOf(location: string): string {
+    const path = this.#pathOf(location);
+    return storing(path, () => readFileSync(path, "utf8"));
+  }
+
+  async #take({ location, content }: Hit): Promise<{ title: string; links: Link[]; url: string }> {
+    const { web, named, policy, reading: signal } = this.#means;
+    if (signal.aborted) throw cancellation(signal);
+    if (!content && isAbsolute(location)) return { ...(await this.#store(location, checkedFile(location))), url: "" };
+    const permit = (url: URL): void => {
+      const verdict = judge("web_fetch", { type: "host", host: url.host }, policy);
+      if (verdict.effect === "deny") throw new Failure("denied", verdict.reason);
+    };
+    const fetched = content
+      ? { url: location, contentType: content.type, bytes: Buffer.from(content.text) }
+      : await web.page({ url: pageUrl(location), named, permit, signal });
+    return { ...(await this.#store(location, fetched)), url: fetched.url };
+  }
+
+  #store(location: string, from: Fetched | string): Promise<{ title: string; links: Link[] }> {
+    const onStart = (): void => this.#job.steps.risk(`parse ${location}`);
+    const { pool, reading: signal } = this.#means;
+    return pool.run("store", { from, to: this.#pathOf(location) }, { signal, onStart });
+  }
+
+  #pathOf(location: string): string {
+    return join(this.#job.pagesFolder, `${createHash("sha256").update(location).digest("hex").slice(0, 24)}.txt`);
+  }
+}
+
+/** A pipe or a device would hold its thread for ever. */
+function checkedFile(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats?.isFile() && stats.size <= MAX_DOCUMENT_BYTES) return path;
+  throw new Failure("unreadable", `It is not a plain file of up to ${MAX_DOCUMENT_BYTES / 2 ** 20} MB.`);
+}
+
+function linksBelow(index: string, links: Link[]): Link[] {
+  const folder = index.replace(INDEX, "/");
+  return links
+    .map(({ url, text }) => ({ url: url.replace(/#.*/s, ""), text: headline(text, 200) }))
+    .filter(({ url }) => url.startsWith(folder) && url !== index && !url.includes("?"))
+    .slice(0, MAX_LINKS);
+}

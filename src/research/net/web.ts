@@ -1,0 +1,87 @@
+/** Fetches pages as a well-behaved crawler does: by robots.txt, and with every redirect judged like the first URL. */
+import robotsParser from "robots-parser";
+import { Scope, unlessCancelled } from "../../actors/cancellation.ts";
+import { Failure, messageOf } from "../../actors/failure.ts";
+import { headline } from "../../text/display.ts";
+import type { Reply } from "./download.ts";
+import { type PacedRequest, Traffic } from "./traffic.ts";
+
+const AGENT = "cortex";
+const MAX_REDIRECTS = 8;
+const MAX_URL_LENGTH = 8_192;
+/** The least that RFC 9309 asks a crawler to read. */
+const MAX_ROBOTS_BYTES = 500 * 1024;
+const ROBOTS_LIFE_MS = 60 * 60_000;
+const ACCEPT = "text/markdown, text/html;q=0.9, text/plain;q=0.8, application/pdf;q=0.8, */*;q=0.1";
+
+type Robots = ReturnType<typeof robotsParser>;
+
+/** `permit` sees each URL before it is requested, and throws a `Failure` to refuse it. */
+export type PageRequest = PacedRequest & { permit: (url: URL) => void };
+export type Fetched = { url: string; contentType: string; bytes: Uint8Array };
+
+/** A URL that may be fetched as a page, without its fragment. */
+export function pageUrl(text: string, base?: URL): URL {
+  const url = text.length > MAX_URL_LENGTH ? null : URL.parse(text, base?.href);
+  if (url?.username || url?.password) throw new Failure("invalid", "A page's URL cannot hold a name or password.");
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new Failure("invalid", `"${headline(text, 200)}" is not an http:// or https:// URL.`);
+  }
+  url.hash = "";
+  return url;
+}
+
+export class Web {
+  readonly traffic = new Traffic();
+  readonly #robots = new Map<string, Promise<Robots>>();
+
+  async page(request: PageRequest): Promise<Fetched> {
+    const { url, reply } = await this.#follow({ ...request, headers: { accept: ACCEPT } }, async (url) => {
+      request.permit(url);
+      const robots = await unlessCancelled(this.#robotsOf({ ...request, url }), request.signal);
+      if (robots.isDisallowed(url.href, AGENT)) throw new Failure("robots", `${url.host} forbids it in robots.txt.`);
+    });
+    if (reply.status >= 300) throw new Failure("http", `${url.host} answered ${reply.status}.`);
+    return { url: url.href, contentType: reply.headers["content-type"] ?? "", bytes: reply.body };
+  }
+
+  async #follow(request: PacedRequest, check?: (url: URL) => Promise<void>): Promise<{ url: URL; reply: Reply }> {
+    for (let { url } = request, hops = 0; hops <= MAX_REDIRECTS; hops++) {
+      await check?.(url);
+      const reply = await this.traffic.send({ ...request, url });
+      const { location } = reply.headers;
+      if (!location || reply.status < 300 || reply.status >= 400) return { url, reply };
+      url = pageUrl(location, url);
+    }
+    throw new Failure("http", `It redirects more than ${MAX_REDIRECTS} times.`);
+  }
+
+  /** Jobs share the answer, so no one job's signal cancels the request. */
+  #robotsOf({ url, named, urgent }: PacedRequest): Promise<Robots> {
+    const key = [url.origin, ...named].join(" ");
+    let robots = this.#robots.get(key);
+    if (!robots) {
+      robots = this.#readRobots({ url: new URL("/robots.txt", url), named, urgent, signal: new Scope() });
+      const forget = (): boolean => this.#robots.delete(key);
+      robots.then(() => setTimeout(forget, ROBOTS_LIFE_MS).unref(), forget);
+      this.#robots.set(key, robots);
+    }
+    return robots;
+  }
+
+  /** By RFC 9309, a missing file allows everything, and one that the server fails to give allows nothing. */
+  async #readRobots(request: PacedRequest): Promise<Robots> {
+    const { url } = request;
+    const { status, body } = (await this.#follow(request)).reply;
+    if (status >= 500 || status === 429) {
+      throw new Failure("robots", `${url.host} answered ${status} for robots.txt, so what it allows is unknown.`);
+    }
+    try {
+      const robots = robotsParser(url.href, body.toString("utf8", 0, MAX_ROBOTS_BYTES));
+      this.traffic.space(url, (robots.getCrawlDelay(AGENT) ?? 0) * 1000);
+      return robots;
+    } catch (error) {
+      throw new Failure("robots", `The robots.txt of ${url.host} cannot be read (${messageOf(error)}).`);
+    }
+  }
+}

@@ -1,0 +1,133 @@
+/** One job from its question to its report: plan, search, read, rank, take notes, look for gaps, go round, write. */
+import * as z from "zod";
+import { cancellation, Scope, type Signal } from "../actors/cancellation.ts";
+import { Failure } from "../actors/failure.ts";
+import type { ActorRef } from "../actors/protocol.ts";
+import type { GatewayProtocol } from "../gateway/protocol.ts";
+import { judge, type Policy } from "../permissions/judge.ts";
+import { Project } from "../permissions/paths.ts";
+import { readRules } from "../permissions/rules.ts";
+import { MAX_TIMER_MS, readSettings } from "../settings/settings.ts";
+import { Analyst, type Deadlines, type Finding, type Notes } from "./analyst.ts";
+import { Consultant } from "./consultant.ts";
+import type { Assignment } from "./jobs/runner.ts";
+import { type Excerpt, Library } from "./library.ts";
+import type { Web } from "./net/web.ts";
+import type { Pool } from "./pool/pool.ts";
+import type { Report } from "./protocol.ts";
+import { keywordsOf } from "./ranking/terms.ts";
+import { composeReport } from "./report.ts";
+import { fileSource } from "./sources/files.ts";
+import { namedServices, searchServices } from "./sources/services.ts";
+import { siteSource } from "./sources/site.ts";
+import { hit, interleave, type Lead, type Source } from "./sources/source.ts";
+
+const ROUNDS = 3;
+const QUERY_WORDS = 10;
+
+/** What all jobs share. */
+export type Workshop = { web: Web; pool: Pool; gateway: ActorRef<GatewayProtocol> };
+
+type Inquiry = Assignment & { sources: Source[]; library: Library; analyst?: Analyst; reading: Signal };
+type Result = { locations: string[]; excerpts: Excerpt[]; notes?: Notes };
+
+export async function research(job: Assignment, workshop: Workshop): Promise<Report> {
+  const { spec, steps } = job;
+  const inquiry = await prepare(job, workshop);
+  const { analyst, library } = inquiry;
+  const followed: Lead[] = [];
+  const results: Result[] = [];
+  const findings = (): Finding[] =>
+    interleave([results.flatMap(({ notes }) => notes?.findings ?? [])], ({ location, quote }) => location + quote);
+
+  for (let round = 0; round < ROUNDS; round++) {
+    const pagesLeft = spec.budget.pages - new Set(results.flatMap(({ locations }) => locations)).size;
+    if (pagesLeft <= 0) {
+      steps.problems.add("The budget of pages ran out.");
+      break;
+    }
+    const planned = (await analyst?.leads(followed, findings())) ?? [];
+    const asAsked = { question: spec.question, query: keywordsOf(spec.question).slice(0, QUERY_WORDS).join(" ") };
+    const leads = round === 0 && planned.length === 0 ? [asAsked] : planned.slice(0, pagesLeft);
+    if (leads.length === 0) break;
+    // Shared out in advance, so that which pages are read does not depend on who answers first.
+    const pages = Math.floor(pagesLeft / leads.length);
+    const fresh = await Promise.all(leads.map((lead) => follow(lead, pages, inquiry)));
+    followed.push(...leads);
+    results.push(...fresh);
+    // A model that gave no notes on any of this is not worth another round.
+    if (fresh.every(({ excerpts, notes }) => !notes && excerpts.length > 0)) break;
+  }
+
+  const found = findings();
+  const answer = found.length > 0 ? await analyst?.answer(found) : undefined;
+  return composeReport({
+    spec,
+    answer,
+    findings: found,
+    excerpts: interleave(
+      results.map(({ excerpts }) => excerpts),
+      ({ text }) => text,
+    ),
+    dropped: results.reduce((sum, { notes }) => sum + (notes?.dropped ?? 0), answer?.dropped ?? 0),
+    titleOf: (location) => library.titleOf(location),
+    problems: [...steps.problems].sort(),
+    spent: steps.spent,
+  });
+}
+
+async function follow(lead: Lead, mostPages: number, inquiry: Inquiry): Promise<Result> {
+  const { steps, sources, library, analyst, reading } = inquiry;
+  const lists = await Promise.all(
+    sources.map(({ name, search }) =>
+      steps.once({
+        key: `search ${name} ${lead.query}`,
+        subject: `Searching ${name}`,
+        schema: z.array(hit),
+        describe: (hits) => `Searched ${name} for "${lead.query}": ${hits.length} found`,
+        run: () => (reading.aborted ? Promise.reject(cancellation(reading)) : search(lead, reading)),
+      }),
+    ),
+  );
+  const hits = interleave(
+    lists.map((list) => list ?? []),
+    ({ location }) => location,
+  ).slice(0, mostPages);
+  const pages = (await Promise.all(hits.map((hit) => library.read(hit)))).flatMap((page) => page ?? []);
+  const excerpts = await library.best(lead, pages);
+  const notes = excerpts.length > 0 ? await analyst?.notes(lead, excerpts) : undefined;
+  return { locations: hits.map(({ location }) => location), excerpts, notes };
+}
+
+async function prepare(job: Assignment, { web, pool, gateway }: Workshop): Promise<Inquiry> {
+  const { spec, steps, pagesFolder } = job;
+  const [settings, rules] = await Promise.all([readSettings(), readRules()]);
+  const project = new Project(spec.cwd, [], pagesFolder);
+  const policy: Policy = { mode: "standard", project, rules, choices: new Map() };
+  const deadlines = deadlinesOf(job);
+  const { reading } = deadlines;
+  const library = new Library(job, { web, pool, policy, reading, named: [...spec.urls, ...namedServices(settings)] });
+  const maySearch = spec.web && judge("web_search", { type: "call" }, policy).effect !== "deny";
+  const sources = [
+    ...(spec.urls.length > 0 ? [siteSource(spec.urls.slice(0, spec.budget.pages), library)] : []),
+    fileSource(spec, { policy, pool, library, note: (problem) => steps.problems.add(problem) }),
+    ...(maySearch ? searchServices(settings, web.traffic) : []),
+  ];
+  const analyst = spec.model
+    ? new Analyst(job, new Consultant(gateway, spec.model, job), library, deadlines)
+    : undefined;
+  return { ...job, sources, library, analyst, reading };
+}
+
+/** Reading stops first, which leaves time to make something of what was read. */
+function deadlinesOf({ spec, steps, signal }: Assignment): Deadlines {
+  const at = (share: number): Signal => {
+    const scope = new Scope(signal);
+    const leftMs = Math.min(spec.budget.ms * share - steps.spent.ms, MAX_TIMER_MS);
+    const late = new Failure("budget", "The budget of time ran out.");
+    if (leftMs > 0) return scope.expireIn(leftMs, () => late);
+    scope.cancel(late);
+    return scope;
+  };
+  return { reading: at(0.7), noting: at(0.85), writing: at(1) };
+}

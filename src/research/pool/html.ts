@@ -1,0 +1,82 @@
+/** HTML as text, with the headings and code blocks of Markdown, and without a site's furniture. */
+import { compile, type DomNode, type FormatCallback, type SelectorDefinition } from "html-to-text";
+
+const MAX_DEPTH = 400;
+const FURNITURE = "script style noscript template svg img iframe nav footer button select [hidden] [role=navigation]";
+
+export type Link = { url: string; text: string };
+export type Html = { title: string; text: string; links: Link[] };
+
+type Found = { url: string; showLinks: boolean; title?: string; links: Link[] };
+
+/** The library hands a conversion's second argument to the formatters, which its published types leave out. */
+function foundBy(builder: object): Found {
+  return (builder as { metadata: Found }).metadata;
+}
+
+function textIn({ type, data, children = [] }: DomNode): string {
+  return type === "text" ? (data ?? "") : children.map(textIn).join("");
+}
+
+const title: FormatCallback = (element, _walk, builder) => {
+  foundBy(builder).title ??= textIn(element);
+};
+
+const heading: FormatCallback = (element, walk, builder) => {
+  builder.openBlock({ leadingLineBreaks: 2 });
+  builder.addLiteral(`${"#".repeat(Number(element.name?.[1]))} `);
+  walk(element.children, builder);
+  builder.closeBlock({ trailingLineBreaks: 2 });
+};
+
+const code: FormatCallback = (element, walk, builder) => {
+  builder.openBlock({ isPre: true, leadingLineBreaks: 2 });
+  walk(element.children, builder);
+  builder.closeBlock({ trailingLineBreaks: 2, blockTransform: (text) => `\`\`\`\n${text.trimEnd()}\n\`\`\`` });
+};
+
+const cell: FormatCallback = (element, walk, builder) => {
+  walk(element.children, builder);
+  builder.addInline(" | ");
+};
+
+const link: FormatCallback = (element, walk, builder) => {
+  const found = foundBy(builder);
+  const href: string = element.attribs?.href ?? "#";
+  const url = href.startsWith("#") ? null : URL.parse(href, found.url);
+  walk(element.children, builder);
+  if (!url || !/^https?:$/.test(url.protocol)) return;
+  found.links.push({ url: url.href, text: textIn(element) });
+  if (found.showLinks) builder.addInline(` (${url.href})`);
+};
+
+function each(selectors: string, format: string, options?: object): SelectorDefinition[] {
+  return selectors.split(" ").map((selector) => ({ selector, format, options }));
+}
+
+const convert: (html: string, found: Found) => string = compile({
+  wordwrap: false,
+  baseElements: { selectors: [] },
+  limits: { maxDepth: MAX_DEPTH, maxInputLength: Number.POSITIVE_INFINITY },
+  formatters: { title, heading, code, cell, link },
+  selectors: [
+    ...each(FURNITURE, "skip"),
+    ...each("h1 h2 h3 h4 h5 h6", "heading"),
+    ...each("dl dt table figure details", "block", { leadingLineBreaks: 2, trailingLineBreaks: 1 }),
+    ...each("dd tr summary", "block", { leadingLineBreaks: 1, trailingLineBreaks: 1 }),
+    ...each("td th", "cell"),
+    ...each("blockquote", "paragraph"),
+    ...each("title", "title"),
+    ...each("pre", "code"),
+    ...each("a", "link"),
+  ],
+});
+
+/** `showLinks` writes each link's address after it, which would break a quotation but lets an agent move on. */
+export function readHtml(html: string, url: string, showLinks: boolean): Html {
+  const found: Found = { url, showLinks, links: [] };
+  const text = convert(html, found)
+    .replace(/\r\n?/g, "\n")
+    .replace(/\n\s*\n/g, "\n\n");
+  return { title: found.title ?? "", text, links: found.links };
+}

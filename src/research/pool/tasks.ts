@@ -1,0 +1,68 @@
+/** All work whose cost depends on what a document holds. It runs in the pool, where it can be ended at any time. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { headline } from "../../text/display.ts";
+import type { Fetched } from "../net/web.ts";
+import { addPassage, emptyTally, ranked, type Tally } from "../ranking/bm25.ts";
+import { type Passage, passagesOf } from "../ranking/passages.ts";
+import { Terms } from "../ranking/terms.ts";
+import { isHtmlName, readDocument, textOf } from "./documents.ts";
+import type { Html } from "./html.ts";
+
+const MAX_TITLE_LENGTH = 200;
+/** So that one long page leaves room for others. */
+const PASSAGES_FOR_EACH_PAGE = 4;
+
+/** The text of a page for the agent to read. */
+export async function show(fetched: Fetched): Promise<Omit<Html, "links">> {
+  const { title, text } = await readDocument(fetched, true);
+  return { title: headline(title, MAX_TITLE_LENGTH), text };
+}
+
+/** Stores the text of a page, or of the file at a path. */
+export async function store({ from, to }: { from: Fetched | string; to: string }): Promise<Omit<Html, "text">> {
+  const { title, text, links } = await readDocument(
+    typeof from === "string" ? { url: pathToFileURL(from).href, contentType: "", bytes: readFileSync(from) } : from,
+  );
+  if (!text.trim()) throw new Error("it holds no text");
+  writeFileSync(to, text, { mode: 0o600, flush: true });
+  return { title: headline(title, MAX_TITLE_LENGTH), links };
+}
+
+/** A file whose text is at `path`. Its `name` counts for each of its passages. */
+export type Named<T> = { id: T; name: string; path: string };
+
+/** A first, rough look at many files. Markup is only blanked out, which is far quicker than parsing it. */
+export async function scan({ query, files }: { query: string; files: Named<number>[] }): Promise<Tally<number>> {
+  const terms = new Terms(query);
+  const tally = emptyTally<number>();
+  for (const { id, name, path } of files) {
+    // A file that has gone, or cannot be read, matches nothing.
+    const content = await (async () => textOf(readFileSync(path)))().catch(() => "");
+    const text = isHtmlName(path) ? content?.replace(/<[^<>]*>/g, "") : content;
+    const context = terms.count(name);
+    for (const passage of passagesOf(text ?? "")) addPassage(tally, terms, id, passage.text, context);
+  }
+  return tally;
+}
+
+export type Ranking = { query: string; pages: Named<string>[]; limit: number };
+
+/** The passages of these pages that best match the query. Text that several pages share is given once. */
+export function rank({ query, pages, limit }: Ranking): (Passage & { location: string })[] {
+  const terms = new Terms(query);
+  const tally = emptyTally<Passage & { location: string }>();
+  for (const { id: location, name, path } of pages) {
+    for (const passage of passagesOf(readFileSync(path, "utf8"))) {
+      addPassage(tally, terms, { ...passage, location }, passage.text, terms.count(`${name} ${passage.heading}`));
+    }
+  }
+  const best: (Passage & { location: string })[] = [];
+  const share = Math.max(PASSAGES_FOR_EACH_PAGE, limit / pages.length);
+  for (const passage of ranked([tally])) {
+    if (best.length === limit) break;
+    const isNew = best.every(({ text }) => text !== passage.text);
+    if (isNew && best.filter(({ location }) => location === passage.location).length < share) best.push(passage);
+  }
+  return best;
+}

@@ -1,0 +1,85 @@
+/** Writes the Markdown. Every source and citation mark in it comes from here, and none from a model. Pure. */
+import { fenced, headline, printable } from "../text/display.ts";
+import type { Answer, Finding } from "./analyst.ts";
+import type { JobSpec } from "./jobs/job-files.ts";
+import type { Excerpt } from "./library.ts";
+import type { Amounts, Report } from "./protocol.ts";
+import { counted, describeAmounts } from "./spending.ts";
+import { defused, inline } from "./untrusted.ts";
+
+const PASSAGES = 8;
+const PROBLEMS = 20;
+
+export type Material = {
+  spec: JobSpec;
+  answer: Answer | undefined;
+  findings: Finding[];
+  excerpts: Excerpt[];
+  dropped: number;
+  titleOf: (location: string) => string;
+  problems: string[];
+  spent: Amounts;
+};
+
+export function composeReport(material: Material): Report {
+  const { spec, findings, excerpts, dropped, problems, titleOf, spent } = material;
+  const kind = findings.length > 0 ? "findings" : excerpts.length > 0 ? "passages" : "nothing";
+  const cited: (Omit<Finding, "claim"> & { claim?: string })[] =
+    kind === "findings"
+      ? findings
+      : excerpts.slice(0, PASSAGES).map(({ location, text }) => ({ location, quote: text }));
+  const locations = [...new Set(cited.map(({ location }) => location))];
+  const sources = locations.map((location) => ({ title: titleOf(location), location }));
+  const evidence = cited.map(({ location, quote, claim }) => ({
+    source: locations.indexOf(location) + 1,
+    quote,
+    claim,
+  }));
+
+  const remarks = [
+    ...(dropped > 0 ? [`Left out: ${counted(dropped, "claim")} that the pages did not bear out.`] : []),
+    ...problems.slice(0, PROBLEMS).map((problem) => inline(problem, 500)),
+    ...(problems.length > PROBLEMS ? [`And ${counted(problems.length - PROBLEMS, "more problem")}.`] : []),
+    `Spent ${describeAmounts(spent)}, of a budget of ${describeAmounts(spec.budget)}.`,
+  ];
+  const list = sources.map(({ title, location }, index) => `${index + 1}. ${inline(title)}: ${code(location)}`);
+  const blocks = [
+    `# ${inline(spec.question, 300)}`,
+    ...(kind === "nothing" ? ["Nothing was found: no source that could be read has the words of the question."] : []),
+    ...(kind === "passages" ? passages(evidence, sources, spec) : []),
+    ...(kind === "findings" ? checkedFindings(evidence, material.answer) : []),
+    ...(list.length > 0 ? ["## Sources", list.join("\n")] : []),
+    "## About this report",
+    remarks.map((remark) => `- ${remark}`).join("\n"),
+  ];
+  return { kind, markdown: `${defused(printable(blocks.join("\n\n")))}\n`, sources, evidence, dropped };
+}
+
+function code(text: string): string {
+  return `\`${headline(text, 2_000).replaceAll("`", "%60")}\``;
+}
+
+function passages(evidence: Report["evidence"], sources: Report["sources"], { model }: JobSpec): string[] {
+  const why = model ? "The model gave no finding that could be checked" : "No model was used";
+  return [
+    `${why}, so this is not a written answer. These are the passages that best match the question, best first.`,
+    ...evidence.flatMap(({ source, quote }) => [
+      `## ${inline(sources[source - 1]?.title ?? "")} [${source}]`,
+      fenced(quote),
+    ]),
+  ];
+}
+
+function checkedFindings(evidence: Report["evidence"], answer: Answer | undefined): string[] {
+  const marks = (findings: number[]): string =>
+    [...new Set(findings.map((number) => `[${evidence[number - 1]?.source}]`))].join("");
+  return [
+    ...(answer?.sections ?? []).flatMap(({ heading, statements }) => [
+      ...(heading ? [`## ${inline(heading, 200)}`] : []),
+      statements.map(({ text, findings }) => `${inline(text)} ${marks(findings)}`).join(" "),
+    ]),
+    "## Findings",
+    "Each quotation was found in its source. What is drawn from it is the model's reading.",
+    ...evidence.map(({ source, quote, claim = "" }) => `- ${inline(claim)} [${source}]\n  > ${inline(quote)}`),
+  ];
+}

@@ -1,0 +1,39 @@
+/** The actor that runs research jobs, and reaches the web for the agent. All that it must not lose is on disk. */
+import type { Actor } from "../actors/protocol.ts";
+import { GATEWAY } from "../gateway/protocol.ts";
+import { JobFiles, listJobs } from "./jobs/job-files.ts";
+import { specOf } from "./jobs/job-request.ts";
+import { Runner } from "./jobs/runner.ts";
+import { fetchPage, search } from "./look-ups.ts";
+import { Web } from "./net/web.ts";
+import { research, type Workshop } from "./pipeline.ts";
+import { Pool } from "./pool/pool.ts";
+import type { Job, ResearchProtocol } from "./protocol.ts";
+
+export const researchActor: Actor<undefined, ResearchProtocol> = (_, { ref }) => {
+  const workshop: Workshop = { web: new Web(), pool: new Pool(), gateway: ref(GATEWAY) };
+  const runner = new Runner((job) => research(job, workshop));
+
+  return {
+    tasks: ["run", "cancel", "detach", "erase", "search", "fetch"],
+    handlers: {
+      async create(request): Promise<Job> {
+        const job = new JobFiles(request.id);
+        job.create(await specOf(request));
+        return job.status();
+      },
+      run: ({ id }, context) => runner.run(new JobFiles(id), context),
+      list: ({ sessionId }) => listJobs(sessionId),
+      show: ({ id }) => new JobFiles(id).result(),
+      cancel: ({ id }, { signal }) => runner.cancel(new JobFiles(id), signal),
+      detach: ({ id }, { signal }) => runner.detach(new JobFiles(id), signal),
+      markDelivered: ({ id }) => new JobFiles(id).mark("delivered"),
+      async erase({ sessionId }, { signal }): Promise<void> {
+        const jobs = listJobs(sessionId).map(({ id }) => new JobFiles(id));
+        await Promise.all(jobs.map((job) => runner.cancel(job, signal).finally(() => job.erase())));
+      },
+      search: (request, { signal }) => search(request, workshop, signal),
+      fetch: (request, { signal }) => fetchPage(request, workshop, signal),
+    },
+  };
+};

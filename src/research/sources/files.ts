@@ -1,0 +1,89 @@
+/** The workspace and the paths that the user named, searched as one. */
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { cancellation, type Signal, toAbortSignal } from "../../actors/cancellation.ts";
+import { Failure, messageOf, unlessMissing } from "../../actors/failure.ts";
+import { mayReveal, type Policy } from "../../permissions/judge.ts";
+import type { JobSpec } from "../jobs/job-files.ts";
+import type { Library } from "../library.ts";
+import { MAX_DOCUMENT_BYTES } from "../net/download.ts";
+import type { Pool } from "../pool/pool.ts";
+import { ranked } from "../ranking/bm25.ts";
+import { Terms } from "../ranking/terms.ts";
+import type { Hit, Source } from "./source.ts";
+
+const RESULTS = 12;
+const FILES_FOR_EACH_TASK = 250;
+const MAX_FILES = 200_000;
+const MAX_PDFS = 200;
+/** Larger text in a folder is data or a log. A file that is named may be as large as any document. */
+const MAX_TEXT_SIZE = "4M";
+
+export type Shelf = { policy: Policy; pool: Pool; library: Library; note: (problem: string) => void };
+
+export function fileSource({ cwd, paths }: JobSpec, { policy, pool, library, note }: Shelf): Source {
+  const isFolder = (path: string): boolean | undefined => unlessMissing(() => statSync(path))?.isDirectory();
+  const folders = [...new Set([...paths, cwd])].filter(isFolder);
+  // Naming a file is leave to read it, whatever its name. Only a rule that denies it goes before that.
+  const named = paths.filter((path) => !isFolder(path) && mayReveal("read", path, "name", policy));
+
+  async function find(args: string[], most: number, signal: Signal): Promise<string[]> {
+    const lists = await Promise.all(
+      // What a project ignores may be just what the user points at, such as a dependency's manual.
+      folders.map((folder) => ripgrep(paths.includes(folder) ? ["--no-ignore-parent", ...args] : args, folder, signal)),
+    );
+    const files = [...new Set(lists.flat())];
+    if (files.length > most) note(`Only ${most} of ${files.length} files were searched. Name a narrower folder.`);
+    return files.slice(0, most).filter((path) => mayReveal("read", path, "content", policy));
+  }
+
+  return {
+    name: "files",
+    async search({ question, query: words }, signal): Promise<Hit[]> {
+      const query = `${words} ${question}`;
+      const patterns = new Terms(query).prefixes.map((prefix) => `--regexp=${prefix}`);
+      const matching = ["--files-with-matches", "--ignore-case", "--fixed-strings", `--max-filesize=${MAX_TEXT_SIZE}`];
+      const pdf = ["--type-add=paper:*.{pdf,PDF}"];
+      const [texts, pdfs] = await Promise.all([
+        patterns.length > 0 ? find([...matching, ...pdf, "--type-not=paper", ...patterns], MAX_FILES, signal) : [],
+        find(["--files", ...pdf, "--type=paper", `--max-filesize=${MAX_DOCUMENT_BYTES}`], MAX_PDFS, signal),
+      ]);
+      const locations = [...texts, ...pdfs];
+      const textPaths = [...texts, ...(await Promise.all(pdfs.map((path) => library.convert(path))))];
+      const files = locations.flatMap((location, id) => {
+        const path = textPaths[id];
+        return path ? { id, path, name: `${basename(dirname(location))}/${basename(location)}` } : [];
+      });
+
+      const size = Math.min(FILES_FOR_EACH_TASK, Math.ceil(files.length / pool.threads));
+      const scans = [];
+      for (let start = 0; start < files.length; start += size) {
+        scans.push(pool.run("scan", { query, files: files.slice(start, start + size) }, { signal }));
+      }
+      const best = [...new Set(ranked(await Promise.all(scans)))]
+        .slice(0, RESULTS)
+        .flatMap((id) => locations[id] ?? []);
+      return [...new Set([...named, ...best])].map((location) => ({ location }));
+    },
+  };
+}
+
+/** ripgrep honours the ignore files, and passes over hidden files, links and binary files. */
+async function ripgrep(args: string[], folder: string, signal: Signal): Promise<string[]> {
+  const { rgPath } = await import("@vscode/ripgrep");
+  try {
+    const child = spawn(rgPath, ["--no-config", "--no-require-git", "--null", ...args, "--", "."], {
+      cwd: folder,
+      stdio: ["ignore", "pipe", "ignore"],
+      signal: toAbortSignal(signal),
+    });
+    const [chunks] = await Promise.all([child.stdout.toArray(), once(child, "close")]);
+    const names = Buffer.concat(chunks).toString().split("\0").slice(0, -1);
+    return names.sort().map((name) => join(folder, name));
+  } catch (error) {
+    if (signal.aborted) throw cancellation(signal);
+    throw new Failure("search_failed", `Cannot search ${folder} (${messageOf(error)}).`);
+  }
+}

@@ -1,0 +1,149 @@
+/** The search services, each through its documented API. */
+import * as z from "zod";
+import { Failure } from "../../actors/failure.ts";
+import type { Settings } from "../../settings/settings.ts";
+import { headline } from "../../text/display.ts";
+import { parseJson } from "../../text/json.ts";
+import type { Request } from "../net/download.ts";
+import type { Traffic } from "../net/traffic.ts";
+import type { Hit, Source } from "./source.ts";
+
+const RESULTS = 6;
+const MAX_QUERY_LENGTH = 300;
+
+type Name = NonNullable<Settings["research"]["services"]>[number];
+
+type Extras = Pick<Request, "headers" | "json">;
+
+type Api = {
+  base: string;
+  key: string;
+  call: <T>(path: string, params: object, schema: z.ZodType<T>, more?: Extras) => Promise<T>;
+  pause: (seconds: number) => void;
+};
+
+type Service = { usualUrl?: string; keyVariable?: string; search: (query: string, api: Api) => Promise<Hit[]> };
+
+const text = z.string().catch("");
+const results = z.array(
+  z
+    .object({ url: text, title: text, content: text, description: text })
+    .transform(({ url, title, content, description }) => ({ location: url, title, snippet: content || description })),
+);
+const articles = z.object({ query: z.object({ search: z.array(z.object({ title: z.string(), snippet: text })) }) });
+const posts = z.object({
+  items: z.array(z.object({ question_id: z.int(), link: text, title: text, body: text })),
+  backoff: z.number().optional(),
+});
+
+const SERVICES: Record<Name, Service> = {
+  searxng: {
+    search: async (q, { call }) => (await call("search", { q, format: "json" }, z.object({ results }))).results,
+  },
+  brave: {
+    usualUrl: "https://api.search.brave.com",
+    keyVariable: "BRAVE_API_KEY",
+    async search(q, { call, key }): Promise<Hit[]> {
+      const found = z.object({ web: z.object({ results }).optional() });
+      const headers = { "x-subscription-token": key };
+      return (await call("res/v1/web/search", { q, count: RESULTS }, found, { headers })).web?.results ?? [];
+    },
+  },
+  tavily: {
+    usualUrl: "https://api.tavily.com",
+    keyVariable: "TAVILY_API_KEY",
+    async search(query, { call, key }): Promise<Hit[]> {
+      const request = { headers: { authorization: `Bearer ${key}` }, json: { query, max_results: RESULTS } };
+      return (await call("search", {}, z.object({ results }), request)).results;
+    },
+  },
+  wikipedia: {
+    usualUrl: "https://en.wikipedia.org",
+    async search(srsearch, { call, base }): Promise<Hit[]> {
+      const params = { action: "query", list: "search", srsearch, srlimit: RESULTS / 2, format: "json" };
+      return (await call("w/api.php", params, articles)).query.search.map(({ title, snippet }) => ({
+        location: `${base}/wiki/${encodeURIComponent(title.toWellFormed().replaceAll(" ", "_"))}`,
+        title,
+        snippet,
+      }));
+    },
+  },
+  stackexchange: {
+    usualUrl: "https://api.stackexchange.com",
+    /** The site turns crawlers away, so the answers come from the API too. */
+    async search(q, { call, pause }): Promise<Hit[]> {
+      const get = async (path: string, params: object): Promise<z.infer<typeof posts>["items"]> => {
+        const { items, backoff } = await call(path, { site: "stackoverflow", filter: "withbody", ...params }, posts);
+        if (backoff) pause(backoff);
+        return items;
+      };
+      const questions = await get("2.3/search/advanced", { q, sort: "relevance", answers: 1, pagesize: RESULTS });
+      const ids = questions.map(({ question_id }) => question_id).join(";");
+      const answers = ids ? await get(`2.3/questions/${ids}/answers`, { sort: "votes", pagesize: 30 }) : [];
+      return questions.map(({ question_id: id, link, title, body }) => {
+        const own = answers.filter(({ question_id }) => question_id === id).map((answer) => answer.body);
+        const page = [`<title>${title}</title><h2>Question</h2>${body}`, ...own].join("<h2>Answer</h2>");
+        return { location: link, title, snippet: own[0] ?? body, content: { type: "text/html", text: page } };
+      });
+    },
+  },
+};
+
+function keyOf(name: Name): string {
+  return process.env[SERVICES[name].keyVariable ?? ""]?.trim() ?? "";
+}
+
+/** Those that the settings choose, else those that are set up, else those that need no key. */
+export function searchServices({ research }: Settings, traffic: Traffic, urgent = false): Source[] {
+  const setUp = (["searxng", "brave", "tavily"] as const).filter((name) =>
+    name === "searxng" ? research.searxngUrl : keyOf(name),
+  );
+  const names: Name[] = research.services ?? (setUp.length > 0 ? setUp : ["wikipedia", "stackexchange"]);
+  return names.map((name) => ({
+    name,
+    async search({ query }, signal): Promise<Hit[]> {
+      const api = apiOf(name, research[`${name}Url`], traffic, { signal, urgent });
+      const hits = await SERVICES[name].search(headline(query, MAX_QUERY_LENGTH), api);
+      // Nothing from outside may pass for a path on this machine.
+      return hits.filter(({ location }) => /^https?:\/\//i.test(location)).slice(0, RESULTS);
+    },
+  }));
+}
+
+function apiOf(
+  name: Name,
+  ownUrl: string | null | undefined,
+  traffic: Traffic,
+  order: Pick<Request, "signal"> & { urgent: boolean },
+): Api {
+  const { usualUrl = "", keyVariable } = SERVICES[name];
+  const [base, key] = [(ownUrl || usualUrl).replace(/(\/search)?\/*$/, ""), keyOf(name)];
+  const setting = `research.${name}Url in settings.json`;
+  if (!/^https?:\/\//i.test(base) || !URL.canParse(base)) {
+    throw new Failure("invalid", `Set ${setting} to an address that starts with http:// or https://.`);
+  }
+  if (keyVariable && !key) throw new Failure("auth", `${keyVariable} is not set.`);
+  return {
+    base,
+    key,
+    pause: (seconds) => traffic.pause(new URL(base), seconds * 1000),
+    /** Follows no redirect, which would take the key along. */
+    async call<T>(path: string, params: object, schema: z.ZodType<T>, more?: Extras): Promise<T> {
+      const url = new URL(`${base}/${path}`);
+      for (const [param, value] of Object.entries(params)) url.searchParams.set(param, String(value));
+      const headers = { accept: "application/json", ...more?.headers };
+      const { status, body } = await traffic.send({ ...more, ...order, url, headers, named: ownUrl ? [base] : [] });
+      const parsed = schema.safeParse(parseJson(body.toString()));
+      if (parsed.success) return parsed.data;
+      const check =
+        name === "searxng" && status === 403 ? "that its search.formats has json" : (keyVariable ?? setting);
+      const answer = status < 300 ? "gave no search results" : `answered ${status}`;
+      throw new Failure("search_failed", `${url.host} ${answer}. Check ${check}.`);
+    },
+  };
+}
+
+/** The services' addresses that the user set. They count as named, for pages too. */
+export function namedServices({ research }: Settings): string[] {
+  return (Object.keys(SERVICES) as Name[]).flatMap((name) => research[`${name}Url`] || []);
+}

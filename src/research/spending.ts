@@ -1,0 +1,9 @@
+import type { Amounts } from "./protocol.ts";
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function describeAmounts({ ms, pages, tokens }: Amounts): string {
+  return `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)} s, ${counted(pages, "page")}, ${counted(tokens, "token")}`;
+}

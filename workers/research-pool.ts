@@ -1,0 +1,1 @@
+export * from "../src/research/pool/tasks.ts";
