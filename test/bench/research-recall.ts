@@ -1,0 +1,17 @@
+/** How often a job with no model puts a passage with the answer first, or among its first five. */
+import questions from "./research-questions.json";
+import { CORPUS, setUp } from "./research-setup.ts";
+
+const letters = (text) => text.toLowerCase().replace(/[^a-z\d]/g, "");
+
+const { start } = setUp();
+const places = [];
+for (const { question, answers } of questions) {
+  const { report } = await start([question, "--source", CORPUS]);
+  const holdsAnswer = ({ quote }) => answers.some((answer) => letters(quote).includes(letters(answer)));
+  const place = report.evidence.findIndex(holdsAnswer) + 1;
+  places.push(place);
+  console.log(`${place || "-"}  ${question}`);
+}
+const within = (first) => places.filter((place) => place > 0 && place <= first).length;
+console.log(`Of ${questions.length}: ${within(1)} first, ${within(5)} among the first five`);
