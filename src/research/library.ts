@@ -1,6 +1,6 @@
 /** The pages of one job. Each is read once, and its text is kept, for ranking and for checking quotations. */
 import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import * as z from "zod";
 import { cancellation, type Signal } from "../actors/cancellation.ts";
@@ -116,7 +116,7 @@ export class Library {
 
 /** A pipe or a device would hold its thread for ever. */
 function checkedFile(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
+  const stats = existsSync(path) ? statSync(path) : undefined;
   if (stats?.isFile() && stats.size <= MAX_DOCUMENT_BYTES) return path;
   throw new Failure("unreadable", `It is not a plain file of up to ${MAX_DOCUMENT_BYTES / 2 ** 20} MB.`);
 }

@@ -15,7 +15,7 @@ import { type Excerpt, Library } from "./library.ts";
 import type { Web } from "./net/web.ts";
 import type { Pool } from "./pool/pool.ts";
 import type { Report } from "./protocol.ts";
-import { keywordsOf } from "./ranking/terms.ts";
+import { queryOf } from "./ranking/terms.ts";
 import { composeReport } from "./report.ts";
 import { fileSource } from "./sources/files.ts";
 import { namedServices, searchServices } from "./sources/services.ts";
@@ -23,7 +23,6 @@ import { siteSource } from "./sources/site.ts";
 import { hit, interleave, type Lead, type Source } from "./sources/source.ts";
 
 const ROUNDS = 3;
-const QUERY_WORDS = 10;
 
 /** What all jobs share. */
 export type Workshop = { web: Web; pool: Pool; gateway: ActorRef<GatewayProtocol> };
@@ -47,7 +46,7 @@ export async function research(job: Assignment, workshop: Workshop): Promise<Rep
       break;
     }
     const planned = (await analyst?.leads(followed, findings())) ?? [];
-    const asAsked = { question: spec.question, query: keywordsOf(spec.question).slice(0, QUERY_WORDS).join(" ") };
+    const asAsked = { question: spec.question, query: queryOf(spec.question) };
     const leads = round === 0 && planned.length === 0 ? [asAsked] : planned.slice(0, pagesLeft);
     if (leads.length === 0) break;
     // Shared out in advance, so that which pages are read does not depend on who answers first.

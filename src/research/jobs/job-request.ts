@@ -1,7 +1,6 @@
 /** Checks what a job is asked to do, while whoever asked is still there to be told. */
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { Failure } from "../../actors/failure.ts";
 import { AUTO, qualifyModel, sourceOf } from "../../gateway/sources.ts";
 import { realPath } from "../../permissions/paths.ts";
@@ -24,7 +23,7 @@ export async function specOf(request: JobRequest): Promise<JobSpec> {
     throw new Failure("invalid", `The question is over ${MAX_QUESTION_LENGTH} characters. ${wayOut}`);
   }
   const cwd = realPath(existingFolder("The working directory", request.cwd));
-  const isUrl = (source: string): boolean => /^(?!file:)[a-z]+:\/\//i.test(source);
+  const isUrl = (source: string): boolean => /^[a-z]+:\/\//i.test(source);
   const { maxMinutes, maxPages, maxTokens } = (await readSettings()).research;
   return {
     id,
@@ -45,7 +44,7 @@ export async function specOf(request: JobRequest): Promise<JobSpec> {
 }
 
 function sourcePath(source: string, cwd: string): string {
-  const path = /^file:\/\/\//.test(source) ? fileURLToPath(source) : resolve(cwd, expandTilde(source));
+  const path = resolve(cwd, expandTilde(source));
   if (source && existsSync(path)) return realPath(path);
   const wayOut = "Give a file, a folder, or a URL that starts with http:// or https://.";
   throw new Failure("invalid", `The source "${headline(source, 200)}" does not exist. ${wayOut}`);

@@ -15,7 +15,7 @@ import { authorityOf, isNamed, isPublicAddress } from "./addresses.ts";
 
 declare const CORTEX_VERSION: string;
 
-/** Of one document, both on the wire and unpacked. */
+/** Of one document, once it is unpacked. */
 export const MAX_DOCUMENT_BYTES = 20 * 1024 * 1024;
 
 const UNPACKERS = new Map<string, () => Transform>([
@@ -72,7 +72,8 @@ async function publicAddresses(url: URL): Promise<LookupAddress[]> {
 /** Connects to the very addresses that were checked, so a name that changes its answer gains nothing. */
 function pinnedTo(addresses: LookupAddress[]): LookupFunction {
   const [first] = addresses as [LookupAddress];
-  return (_name, { all }, done) => (all ? done(null, addresses) : done(null, first.address, first.family));
+  return (_name, { all }, done) =>
+    process.nextTick(() => (all ? done(null, addresses) : done(null, first.address, first.family)));
 }
 
 async function send(request: Request, addresses: LookupAddress[] | undefined): Promise<IncomingMessage> {

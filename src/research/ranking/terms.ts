@@ -2,6 +2,7 @@
 import { stemmer } from "stemmer";
 
 const MAX_TERMS = 32;
+const QUERY_WORDS = 10;
 
 /** Words that make a question. Documents seldom use some of them, so their rarity would count for much. */
 const STOP_WORDS = new Set(
@@ -17,11 +18,17 @@ const PART_OF_NAME = /[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])/y;
 const WORD_START = /(?<![A-Za-z\d])|(?<![A-Z])(?=[A-Z])|(?=[A-Z][a-z])/y;
 
 /** The words of a query that say what it is about. */
-export function keywordsOf(query: string): string[] {
+function keywordsOf(query: string): string[] {
   const segments = [...new Intl.Segmenter("en", { granularity: "word" }).segment(query.toLowerCase())];
   const words = segments.flatMap(({ segment }) => segment.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []);
   const telling = words.filter((word) => !STOP_WORDS.has(word));
   return [...new Set(telling.length > 0 ? telling : words)].slice(0, MAX_TERMS);
+}
+
+/** A question as search engines want it, since some demand every word. Names such as `C++` stay whole. */
+export function queryOf(question: string): string {
+  const words = question.split(/[,.:;!?]{0,3}(?:\s+|$)/).filter((word) => word && !STOP_WORDS.has(word.toLowerCase()));
+  return words.slice(0, QUERY_WORDS).join(" ") || question;
 }
 
 function matchAt(pattern: RegExp, text: string, index: number): string | undefined {

@@ -1,10 +1,10 @@
 /** The workspace and the paths that the user named, searched as one. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { cancellation, type Signal, toAbortSignal } from "../../actors/cancellation.ts";
-import { Failure, messageOf, unlessMissing } from "../../actors/failure.ts";
+import { Failure, messageOf } from "../../actors/failure.ts";
 import { mayReveal, type Policy } from "../../permissions/judge.ts";
 import type { JobSpec } from "../jobs/job-files.ts";
 import type { Library } from "../library.ts";
@@ -24,10 +24,12 @@ const MAX_TEXT_SIZE = "4M";
 export type Shelf = { policy: Policy; pool: Pool; library: Library; note: (problem: string) => void };
 
 export function fileSource({ cwd, paths }: JobSpec, { policy, pool, library, note }: Shelf): Source {
-  const isFolder = (path: string): boolean | undefined => unlessMissing(() => statSync(path))?.isDirectory();
+  const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
   const folders = [...new Set([...paths, cwd])].filter(isFolder);
   // Naming a file is leave to read it, whatever its name. Only a rule that denies it goes before that.
-  const named = paths.filter((path) => !isFolder(path) && mayReveal("read", path, "name", policy));
+  const denied = paths.filter((path) => !mayReveal("read", path, "name", policy));
+  for (const path of denied) note(`${path}: A rule in permissions.json denies reading it.`);
+  const named = paths.filter((path) => !isFolder(path) && !denied.includes(path));
 
   async function find(args: string[], most: number, signal: Signal): Promise<string[]> {
     const lists = await Promise.all(
