@@ -14,10 +14,11 @@ import type { Assignment } from "./jobs/runner.ts";
 import { type Excerpt, Library } from "./library.ts";
 import type { Web } from "./net/web.ts";
 import type { Pool } from "./pool/pool.ts";
-import type { Report } from "./protocol.ts";
+import type { McpSearchProtocol, Report } from "./protocol.ts";
 import { queryOf } from "./ranking/terms.ts";
 import { composeReport } from "./report.ts";
 import { fileSource } from "./sources/files.ts";
+import { mcpSource } from "./sources/mcp.ts";
 import { namedServices, searchServices } from "./sources/services.ts";
 import { siteSource } from "./sources/site.ts";
 import { hit, interleave, type Lead, type Source } from "./sources/source.ts";
@@ -25,7 +26,7 @@ import { hit, interleave, type Lead, type Source } from "./sources/source.ts";
 const ROUNDS = 3;
 
 /** What all jobs share. */
-export type Workshop = { web: Web; pool: Pool; gateway: ActorRef<GatewayProtocol> };
+export type Workshop = { web: Web; pool: Pool; gateway: ActorRef<GatewayProtocol>; mcp: ActorRef<McpSearchProtocol> };
 
 type Inquiry = Assignment & { sources: Source[]; library: Library; analyst?: Analyst; reading: Signal };
 type Result = { locations: string[]; excerpts: Excerpt[]; notes?: Notes };
@@ -98,7 +99,7 @@ async function follow(lead: Lead, mostPages: number, inquiry: Inquiry): Promise<
   return { locations: hits.map(({ location }) => location), excerpts, notes };
 }
 
-async function prepare(job: Assignment, { web, pool, gateway }: Workshop): Promise<Inquiry> {
+async function prepare(job: Assignment, { web, pool, gateway, mcp }: Workshop): Promise<Inquiry> {
   const { spec, steps, pagesFolder } = job;
   const [settings, rules] = await Promise.all([readSettings(), readRules()]);
   const project = new Project(spec.cwd, [], pagesFolder);
@@ -110,6 +111,7 @@ async function prepare(job: Assignment, { web, pool, gateway }: Workshop): Promi
   const sources = [
     ...(spec.urls.length > 0 ? [siteSource(spec.urls.slice(0, spec.budget.pages), library)] : []),
     fileSource(spec, { policy, pool, library, note: (problem) => steps.problems.add(problem) }),
+    ...(spec.web ? settings.research.mcpTools.map((name) => mcpSource(name, mcp, policy)) : []),
     ...(maySearch ? searchServices(settings, web.traffic) : []),
   ];
   const analyst = spec.model

@@ -81,6 +81,11 @@ export type ResearchProtocol = {
   fetch: Call<{ url: string; offset: number; length: number }, { title: string; text: string; totalLength: number }>;
 };
 
+export const MCP_SEARCH = "research-mcp";
+
+/** The research actor's way to the user's MCP servers. The reply is the tool's result, unchecked. */
+export type McpSearchProtocol = { search: Call<{ cwd: string; server: string; tool: string; query: string }, unknown> };
+
 export function newJobId(): string {
   return randomBytes(5).toString("hex");
 }

@@ -8,10 +8,10 @@ import { fetchPage, search } from "./look-ups.ts";
 import { Web } from "./net/web.ts";
 import { research, type Workshop } from "./pipeline.ts";
 import { Pool } from "./pool/pool.ts";
-import type { Job, ResearchProtocol } from "./protocol.ts";
+import { type Job, MCP_SEARCH, type ResearchProtocol } from "./protocol.ts";
 
 export const researchActor: Actor<undefined, ResearchProtocol> = (_, { ref }) => {
-  const workshop: Workshop = { web: new Web(), pool: new Pool(), gateway: ref(GATEWAY) };
+  const workshop: Workshop = { web: new Web(), pool: new Pool(), gateway: ref(GATEWAY), mcp: ref(MCP_SEARCH) };
   const runner = new Runner((job) => research(job, workshop));
 
   return {

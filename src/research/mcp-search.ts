@@ -1,0 +1,45 @@
+/** Calls MCP search tools for jobs. It lives in the supervisor, where the servers are, so it shares the sessions' own. */
+import { type ChildSpec, DEFAULT_POLICY } from "../actors/child-spec.ts";
+import type { Signal } from "../actors/cancellation.ts";
+import { Failure } from "../actors/failure.ts";
+import type { Actor } from "../actors/protocol.ts";
+import type { McpTool } from "../mcp/catalogue.ts";
+import type { McpHub } from "../mcp/hub.ts";
+import { MCP_SEARCH, type McpSearchProtocol } from "./protocol.ts";
+
+type Search = McpSearchProtocol["search"]["body"];
+
+/** Add it before the research actor, which then stops first. */
+export function mcpSearchChild(hub: McpHub): ChildSpec {
+  const actor: Actor<undefined, McpSearchProtocol> = () => ({
+    tasks: ["search"],
+    handlers: { search: (request, { signal }) => search(hub, request, signal) },
+  });
+  return { ...DEFAULT_POLICY, id: MCP_SEARCH, placement: { in: "inline", actor }, onDemand: true };
+}
+
+async function search(hub: McpHub, { cwd, server, tool: name, query }: Search, signal: Signal): Promise<unknown> {
+  const { Attachment } = await import("../mcp/attachment.ts");
+  const nobody = {
+    changed: () => {},
+    tell: () => {},
+    callBack: () => Promise.reject(new Failure("mcp", "Nobody can be asked during background research.")),
+  };
+  const servers = new Attachment(hub, { roots: [cwd], only: [server] }, nobody);
+  try {
+    await servers.prepare("all", signal);
+    const tool = servers.offers()[0]?.tools.find((tool) => tool.name === name);
+    if (!tool) throw new Failure("mcp", `No server ${server} offers ${name}. To see why, run: cortex mcp start`);
+    const params = { name, arguments: { [queryArgument(tool)]: query } };
+    return await servers.request(server, { method: "tools/call", params }, { signal });
+  } finally {
+    await servers.close();
+  }
+}
+
+/** The one argument that a tool requires, or `query` if it requires none. */
+function queryArgument({ name, inputSchema: { required } }: McpTool): string {
+  const [only = "query", ...more] = Array.isArray(required) ? required : [];
+  if (more.length === 0) return String(only);
+  throw new Failure("mcp", `${name} needs more than a query. Take it out of research.mcpTools.`);
+}

@@ -1,0 +1,44 @@
+/** The MCP tools that the user has named as search tools. Nothing that a server says of a tool makes it one. */
+import * as z from "zod";
+import { Scope } from "../../actors/cancellation.ts";
+import { Failure } from "../../actors/failure.ts";
+import type { ActorRef } from "../../actors/protocol.ts";
+import { judge, type Policy } from "../../permissions/judge.ts";
+import { clip, headline } from "../../text/display.ts";
+import type { McpSearchProtocol } from "../protocol.ts";
+import type { Hit, Source } from "./source.ts";
+
+const TIMEOUT_MS = 90_000;
+const MAX_TEXT_LENGTH = 200_000;
+const MAX_LINKS = 6;
+
+const text = z.string().optional().catch(undefined);
+const result = z.object({
+  isError: z.boolean().catch(false),
+  content: z.array(z.object({ text, uri: text, resource: z.object({ text }).optional() }).catch({})).catch([]),
+});
+
+/** `name` is `mcp__SERVER__TOOL`. What the tool answers is one page, and the web pages that it links are others. */
+export function mcpSource(name: string, tools: ActorRef<McpSearchProtocol>, policy: Policy): Source {
+  const [, server = "", tool = ""] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
+  return {
+    name,
+    async search({ query }, signal): Promise<Hit[]> {
+      const verdict = judge(name, { type: "call" }, policy);
+      if (verdict.effect === "deny") throw new Failure("denied", verdict.reason);
+      const scope = new Scope(signal).expireIn(TIMEOUT_MS, () => new Failure("timeout", "It did not answer in time."));
+      const request = { cwd: policy.project.cwd.named, server, tool, query };
+      const reply = await tools.call("search", request, { signal: scope }).finally(() => scope.release());
+      const { isError, content = [] } = result.safeParse(reply).data ?? {};
+      const said = content.flatMap((block) => block.text ?? block.resource?.text ?? []).join("\n\n");
+      if (isError) throw new Failure("mcp", headline(said, 300));
+      const links = content.flatMap(({ uri = "" }) => (/^https?:\/\//i.test(uri) ? { location: uri } : []));
+      const page = {
+        location: `${name}: ${query}`,
+        title: `${tool} of ${server}`,
+        content: { type: "text/plain", text: clip(said, MAX_TEXT_LENGTH) },
+      };
+      return [...(said ? [page] : []), ...links.slice(0, MAX_LINKS)];
+    },
+  };
+}
