@@ -2,12 +2,15 @@
 import { resolve } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
 import { atMost, Scope } from "../actors/cancellation.ts";
+import { processesChild } from "../actors/processes.ts";
 import { Supervisor } from "../actors/supervisor.ts";
 import { gatewayChild } from "../gateway/protocol.ts";
 import { AUTO } from "../gateway/sources.ts";
+import { McpHub } from "../mcp/hub.ts";
+import { mcpSearchChild } from "../research/mcp-search.ts";
 import { type JobRequest, newJobId, RESEARCH, type ResearchProtocol, researchChild } from "../research/protocol.ts";
+import { openLog } from "../settings/log.ts";
 import { readSettings } from "../settings/settings.ts";
-import { openLog } from "./log.ts";
 import { checkedOptions } from "./options.ts";
 import { jobText, listText, ProgressLine } from "./research-output.ts";
 
@@ -31,6 +34,8 @@ export async function runResearch(command: ResearchCommand, argument: string, op
   const log = openLog();
   const supervisor = new Supervisor(log.write);
   supervisor.add({ ...gatewayChild, onDemand: true });
+  supervisor.add(processesChild(supervisor.watchdog));
+  supervisor.add(mcpSearchChild(new McpHub(supervisor)));
   supervisor.add(researchChild);
   const research = supervisor.ref<ResearchProtocol>(RESEARCH);
   const progress = new ProgressLine(process.stderr);

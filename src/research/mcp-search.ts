@@ -1,6 +1,7 @@
 /** Calls MCP search tools for jobs. It lives in the supervisor, where the servers are, so it shares the sessions' own. */
-import { type ChildSpec, DEFAULT_POLICY } from "../actors/child-spec.ts";
+
 import type { Signal } from "../actors/cancellation.ts";
+import { type ChildSpec, DEFAULT_POLICY } from "../actors/child-spec.ts";
 import { Failure } from "../actors/failure.ts";
 import type { Actor } from "../actors/protocol.ts";
 import type { McpTool } from "../mcp/catalogue.ts";

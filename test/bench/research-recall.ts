@@ -15,3 +15,5 @@ for (const { question, answers } of questions) {
 }
 const within = (first) => places.filter((place) => place > 0 && place <= first).length;
 console.log(`Of ${questions.length}: ${within(1)} first, ${within(5)} among the first five`);
+// A little under today's figure, since Debian's releases differ in their manuals.
+if (within(5) < 20) process.exitCode = 1;

@@ -6,6 +6,7 @@ import { basename, dirname, join } from "node:path";
 import { cancellation, type Signal, toAbortSignal } from "../../actors/cancellation.ts";
 import { Failure, messageOf } from "../../actors/failure.ts";
 import { mayReveal, type Policy } from "../../permissions/judge.ts";
+import { isInRepository } from "../../tools/ripgrep.ts";
 import type { JobSpec } from "../jobs/job-files.ts";
 import type { Library } from "../library.ts";
 import { MAX_DOCUMENT_BYTES } from "../net/download.ts";
@@ -76,7 +77,8 @@ export function fileSource({ cwd, paths }: JobSpec, { policy, pool, library, not
 async function ripgrep(args: string[], folder: string, signal: Signal): Promise<string[]> {
   const { rgPath } = await import("@vscode/ripgrep");
   try {
-    const child = spawn(rgPath, ["--no-config", "--no-require-git", "--null", ...args, "--", "."], {
+    const ignoring = isInRepository(folder) ? [] : ["--no-require-git"];
+    const child = spawn(rgPath, ["--no-config", ...ignoring, "--null", ...args, "--", "."], {
       cwd: folder,
       stdio: ["ignore", "pipe", "ignore"],
       signal: toAbortSignal(signal),
