@@ -5,7 +5,7 @@ import { atMost, Scope } from "../actors/cancellation.ts";
 import { processesChild } from "../actors/processes.ts";
 import { Supervisor } from "../actors/supervisor.ts";
 import { gatewayChild } from "../gateway/protocol.ts";
-import { AUTO } from "../gateway/sources.ts";
+import { defaultModel } from "../gateway/sources.ts";
 import { McpHub } from "../mcp/hub.ts";
 import { mcpSearchChild } from "../research/mcp-search.ts";
 import { type JobRequest, newJobId, RESEARCH, type ResearchProtocol, researchChild } from "../research/protocol.ts";
@@ -33,7 +33,7 @@ type Options = AgentOptions & {
 export async function runResearch(command: ResearchCommand, argument: string, options: Options): Promise<number> {
   const log = openLog();
   const supervisor = new Supervisor(log.write);
-  supervisor.add({ ...gatewayChild, onDemand: true });
+  supervisor.add({ ...gatewayChild, args: () => ({ connection: options.connection }), onDemand: command !== "start" });
   supervisor.add(processesChild(supervisor.watchdog));
   supervisor.add(mcpSearchChild(new McpHub(supervisor)));
   supervisor.add(researchChild);
@@ -72,7 +72,8 @@ export async function runResearch(command: ResearchCommand, argument: string, op
 
 async function requestOf(id: string, question: string, options: Options): Promise<JobRequest> {
   const { source = [], web, maxMinutes, maxPages, maxTokens } = options;
-  const { workdir = process.cwd(), model = (await readSettings()).model.default || AUTO } = checkedOptions(options);
+  const usual = defaultModel((await readSettings()).model.default, options.connection);
+  const { workdir = process.cwd(), model = usual } = checkedOptions(options);
   return {
     id,
     question,

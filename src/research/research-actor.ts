@@ -15,11 +15,11 @@ export const researchActor: Actor<undefined, ResearchProtocol> = (_, { ref }) =>
   const runner = new Runner((job) => research(job, workshop));
 
   return {
-    tasks: ["run", "cancel", "detach", "erase", "search", "fetch"],
+    tasks: ["create", "run", "cancel", "detach", "erase", "search", "fetch"],
     handlers: {
       async create(request): Promise<Job> {
         const job = new JobFiles(request.id);
-        job.create(await specOf(request));
+        job.create(await specOf(request, workshop.gateway));
         return job.status();
       },
       run: ({ id }, context) => runner.run(new JobFiles(id), context),

@@ -23,6 +23,7 @@ export function defineResearch(program: Command): void {
     .option("--source <path or URL>", "also read this; may be repeated", (one, all: string[] = []) => [...all, one])
     .option("--no-web", "send no query to a search service")
     .option(...detach)
+    .option("-c, --connection <name>", "the Snowflake connection that serves the model")
     .option("-m, --model <model>", "the model, as provider/model, or none for passages only")
     .option("-w, --workdir <dir>", "the workspace to search, in place of the current folder")
     .option("--max-minutes <n>", "the budget of time", positive)

@@ -2,7 +2,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Failure } from "../../actors/failure.ts";
-import { AUTO, qualifyModel, sourceOf } from "../../gateway/sources.ts";
+import type { ActorRef } from "../../actors/protocol.ts";
+import type { GatewayProtocol } from "../../gateway/protocol.ts";
+import { AUTO, qualifyModel } from "../../gateway/sources.ts";
 import { realPath } from "../../permissions/paths.ts";
 import { existingFolder } from "../../settings/folders.ts";
 import { expandTilde } from "../../settings/home.ts";
@@ -14,7 +16,7 @@ import type { JobSpec } from "./job-files.ts";
 
 const MAX_QUESTION_LENGTH = 20_000;
 
-export async function specOf(request: JobRequest): Promise<JobSpec> {
+export async function specOf(request: JobRequest, gateway: ActorRef<GatewayProtocol>): Promise<JobSpec> {
   const { id, sessionId, sources = [], web = true, budget } = request;
   const question = request.question.trim();
   if (!question) throw new Failure("invalid", "The question is empty.");
@@ -32,7 +34,7 @@ export async function specOf(request: JobRequest): Promise<JobSpec> {
     cwd,
     paths: sources.filter((source) => !isUrl(source)).map((source) => sourcePath(source, cwd)),
     urls: [...new Set(sources.filter(isUrl).map((source) => pageUrl(source).href))],
-    model: request.model && modelOf(request.model),
+    model: request.model && (await modelOf(request.model, gateway)),
     sessionId,
     web,
     budget: {
@@ -51,9 +53,10 @@ function sourcePath(source: string, cwd: string): string {
 }
 
 /** `auto` with no source set up means no model. A model that was named must have its source. */
-function modelOf(name: string): string | undefined {
-  const model = qualifyModel(name);
-  if (model === AUTO) return undefined;
-  sourceOf(model);
-  return model;
+async function modelOf(model: string, gateway: ActorRef<GatewayProtocol>): Promise<string | undefined> {
+  const { provider } = await gateway.call("survey", { model });
+  if (!provider && model === AUTO) return undefined;
+  // Fails, and says what is missing.
+  if (!provider) await gateway.call("contextWindow", { model });
+  return qualifyModel(model, provider);
 }
