@@ -21,6 +21,8 @@ const external = [
   "open",
   "undici",
   "smol-toml",
+  "piscina",
+  "unpdf",
 ];
 
 const common = { bundle: true, platform: "node", target: "node20.19", logLevel: "warning" };

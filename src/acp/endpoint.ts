@@ -14,6 +14,8 @@ import { rpcError } from "../chain/json-rpc.ts";
 import { GATEWAY } from "../gateway/protocol.ts";
 import { ACTIONS } from "../mcp/attachment.ts";
 import { McpHub } from "../mcp/hub.ts";
+import { mcpSearchChild } from "../research/mcp-search.ts";
+import { researchChild } from "../research/protocol.ts";
 import { authMethods } from "./auth-methods.ts";
 import { modeState, parseMode, parseModel } from "./config-options.ts";
 import { Editor } from "./editor.ts";
@@ -58,6 +60,8 @@ export function createEndpoint(
 ): Endpoint {
   const editor = new Editor();
   const hub = new McpHub(supervisor);
+  supervisor.add(mcpSearchChild(hub));
+  supervisor.add(researchChild);
   const sessions = new Sessions(options, { supervisor, editor, hub, menu: new ModelMenu(supervisor.ref(GATEWAY)) });
   supervisor.add(routerChild(sessions, editor));
 

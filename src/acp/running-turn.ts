@@ -3,15 +3,18 @@ import type { SessionUpdate, StopReason, ToolCallUpdate } from "@agentclientprot
 import { Scope, type Signal } from "../actors/cancellation.ts";
 import type { Child } from "../actors/child.ts";
 import { Failure, isFailure } from "../actors/failure.ts";
+import { PROCESSES } from "../actors/processes.ts";
 import type { SendOptions } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import { GATEWAY } from "../gateway/protocol.ts";
 import { splitModel } from "../gateway/sources.ts";
 import type { Reach } from "../permissions/judge.ts";
+import { RESEARCH } from "../research/protocol.ts";
 import {
   type Approval,
   type Delegation,
   type Findings,
+  ROUTER,
   type Seen,
   type SessionEvent,
   type SessionProtocol,
@@ -43,7 +46,7 @@ export class RunningTurn {
     this.#host = host;
     this.signal = new Scope(signal);
     // A new prompt is the user's "try again" for an actor that had spent its restart budget.
-    for (const child of [host.supervisor.child(GATEWAY), host.child]) child.revive();
+    for (const id of [GATEWAY, RESEARCH, ROUTER, PROCESSES, host.child.spec.id]) host.supervisor.child(id).revive();
   }
 
   async prompt(content: Block[]): Promise<StopReason> {

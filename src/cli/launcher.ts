@@ -29,7 +29,7 @@ function readCache(): Buffer | undefined {
 
 const filename = join(__dirname, `${BUNDLE_NAME}.bundle.cjs`);
 const cachedData = readCache();
-const script = new Script(`(function(require,__dirname,__filename){${readFileSync(filename, "utf8")}\n})`, {
+const script = new Script(`(function(require,module,__dirname,__filename){${readFileSync(filename, "utf8")}\n})`, {
   filename,
   cachedData,
 });
@@ -52,4 +52,4 @@ function saveCache(): void {
 
 if (cachedBytes === 0) process.once("exit", saveCache);
 setTimeout(saveCache, cachedBytes === 0 ? 5_000 : 60_000).unref();
-script.runInThisContext()(require, __dirname, filename);
+script.runInThisContext()(require, module, __dirname, filename);

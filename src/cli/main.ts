@@ -7,6 +7,7 @@ import { defineAcp } from "./commands/acp.ts";
 import { withAgentOptions } from "./commands/agent-options.ts";
 import { defineAuth } from "./commands/auth.ts";
 import { defineMcp } from "./commands/mcp.ts";
+import { defineResearch } from "./commands/research.ts";
 import { defineSetup } from "./commands/setup.ts";
 
 declare const CORTEX_VERSION: string;
@@ -33,6 +34,7 @@ const program = withAgentOptions(new Command("cortex"))
 defineAcp(program);
 defineMcp(program);
 defineAuth(program);
+defineResearch(program);
 defineSetup(program);
 
 program.parseAsync().catch((error) => {

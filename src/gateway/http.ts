@@ -17,7 +17,7 @@ const LINGER_MS = 2_000;
 const agents = new Map<string, Agent>();
 
 /** Only HTTPS goes through a proxy: plain HTTP is how local servers are reached. */
-async function agentFor(url: URL): Promise<Agent> {
+export async function agentFor(url: URL): Promise<Agent> {
   const options = { keepAlive: true };
   const create = async (): Promise<Agent> => {
     if (url.protocol === "http:") return new http.Agent(options);

@@ -101,6 +101,7 @@ function matches(rule: Rule, tool: string, need: Need, { cwd }: Project): boolea
     return rule.namesTool(...tools) && paths.some((path) => rule.matchesPath(path, cwd.real));
   }
   if (!rule.namesTool(tool)) return false;
+  if (rule.filter && need.type === "tool" && need.host) return rule.matchesHost(need.host);
   if (!rule.filter || need.type !== "command") return !rule.filter;
   const forms = rule.effect === "allow" ? [need.words] : [need.words, ...spellings(need.words)];
   return forms.some((words) => rule.matchesCommand(words));
@@ -137,6 +138,7 @@ function narrowReach(tool: string, access: Access, warnings: string[], { project
     return { key: JSON.stringify([project.cwd.real, access.command, ...warnings]), label: "this exact command" };
   }
   if (access.type === "statement") return { key: JSON.stringify(access), label: "this exact statement" };
+  if (access.type === "host") return { key: `host ${access.host}`, label: `pages of ${access.host}` };
   if (access.type !== "read" && access.type !== "write") {
     return mode === "plan"
       ? { key: `plan ${tool}`, label: `${tool} in plan mode` }

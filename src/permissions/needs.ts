@@ -15,12 +15,14 @@ export type Access =
   | { type: "command"; command: string }
   /** SQL that may change something. */
   | { type: "statement"; account: string; sql: string }
+  /** Reads from this host, which has its port where that is not the usual one. */
+  | { type: "host"; host: string }
   /** Whatever someone else's tool does. */
   | { type: "call" }
   | { type: "leave_plan" };
 
 export type Need =
-  | { type: "tool"; free: boolean }
+  | { type: "tool"; free: boolean; host?: string }
   /** `inspects` changes nothing, although it is not harmless enough to be free. */
   | { type: "command"; words: string[]; free: boolean; inspects: boolean }
   | { type: "unclear" }
@@ -51,6 +53,8 @@ export function needsOf(access: Access, cwd: string): Need[] {
       return commandNeeds(access.command, cwd);
     case "statement":
       return [{ type: "unclear" }];
+    case "host":
+      return [{ type: "tool", free: false, host: access.host }];
     default:
       return [{ type: "tool", free: access.type !== "call" }];
   }

@@ -54,6 +54,12 @@ export class Rule {
     return (filter.includes("/") && !/[*?]/.test(filter)) || looksGuarded(filter.replaceAll("*", ""));
   }
 
+  /** `example.com` or `domain:example.com`, on any port unless it names one. */
+  matchesHost(host: string): boolean {
+    const filter = wildcards(this.filter?.replace(/^domain:/, "") ?? "");
+    return new RegExp(`^${filter}\\.?(:\\d+)?$`, "i").test(host);
+  }
+
   /** A filter covers the file it names, or all that is in the folder it names. */
   matchesPath(path: string, cwd: string): boolean {
     const pattern = this.#pathPatterns.get(cwd) ?? this.#compilePath(cwd);

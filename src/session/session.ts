@@ -7,6 +7,7 @@ import { prefixTokens } from "../gateway/tokens.ts";
 import type { Policy } from "../permissions/judge.ts";
 import { Project } from "../permissions/paths.ts";
 import { readRules } from "../permissions/rules.ts";
+import { RESEARCH, type ResearchProtocol } from "../research/protocol.ts";
 import { FileVersions } from "../store/file-versions.ts";
 import { pathOf } from "../store/files.ts";
 import { readSnapshot } from "../store/history.ts";
@@ -38,6 +39,7 @@ export class Session {
   readonly gateway: ActorRef<GatewayProtocol>;
   readonly model: ModelLine;
   readonly shell: Shell;
+  readonly research: ActorRef<ResearchProtocol>;
   readonly files: Files;
   readonly outputFolder: string;
   readonly versions: FileVersions;
@@ -57,6 +59,7 @@ export class Session {
     this.journal = journal;
     this.versions = new FileVersions(sessionId);
     this.router = ref(ROUTER);
+    this.research = ref(RESEARCH);
     this.model = new ModelLine(ref(GATEWAY));
     this.outputFolder = pathOf(sessionId, "output");
     this.shell = new Shell(ref(PROCESSES), this.outputFolder, {

@@ -118,6 +118,7 @@ async function perform(call: ToolUse, tools: Tools, turn: Turn, announce: Announ
     policy,
     files,
     shell,
+    research: session.research,
     show: async (content) => void (await announce({ content })),
     showPlan: (entries) => emit({ type: "plan", entries }),
     leavePlanMode: () => router.call("leavePlanMode", { sessionId: session.ownerId }, { signal }),

@@ -5,7 +5,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { errnoOf, Failure } from "../actors/failure.ts";
+import { errnoOf, Failure, unlessMissing } from "../actors/failure.ts";
 import { cortexHome, storing } from "./home.ts";
 
 const LOCKS = join(cortexHome(), "locks");
@@ -28,11 +28,22 @@ function birthOf(pid: number): string | undefined {
   }
 }
 
+function prefixOf(name: string): string {
+  return `${name.replace(/[^\w-]/g, "_").slice(-200)}.`;
+}
+
+/** The pid of a lock's holder, without trying to take it. */
+export function holderOf(name: string): number | undefined {
+  const claims = storing(LOCKS, () => unlessMissing(() => readdirSync(LOCKS))) ?? [];
+  const holders = claims.filter((claim) => claim.startsWith(prefixOf(name))).map((claim) => claim.split("."));
+  return Number(holders.find(([, pid, birth]) => birthOf(Number(pid)) === birth)?.[1]) || undefined;
+}
+
 export type Attempt = { unlock: () => void; holder?: undefined } | { unlock?: undefined; holder: number };
 
 /** Takes the lock, or gives the pid of its holder, which may be this process. */
 export function tryLock(name: string): Attempt {
-  const prefix = `${name.replace(/[^\w-]/g, "_").slice(-200)}.`;
+  const prefix = prefixOf(name);
   const own = `${prefix}${process.pid}.${birthOf(process.pid)}.${claimsMade++}`;
   const remove = (claim: string): void => storing(LOCKS, () => rmSync(join(LOCKS, claim), { force: true }));
   // Claim first and look second: of two that race, at least one sees the other.

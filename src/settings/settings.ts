@@ -19,7 +19,19 @@ const sections = {
     contextWindow: wholeNumber.nullish(),
   }),
   credentials: z.object({ store: z.enum(["keychain", "file"]).default("keychain") }),
-  research: z.object({ searxngUrl: z.string().trim().nullish() }),
+  research: z.object({
+    services: listOrOne(z.enum(["searxng", "brave", "tavily", "wikipedia", "stackexchange"])).nullish(),
+    searxngUrl: z.string().trim().nullish(),
+    braveUrl: z.string().trim().nullish(),
+    tavilyUrl: z.string().trim().nullish(),
+    wikipediaUrl: z.string().trim().nullish(),
+    stackexchangeUrl: z.string().trim().nullish(),
+    mcpTools: listOrOne(z.string().regex(/^mcp__.+__./, "expected mcp__SERVER__TOOL")),
+    maxMinutes: wholeNumber.default(10),
+    maxPages: wholeNumber.default(120),
+    maxTokens: wholeNumber.default(200_000),
+    pageTimeoutMs: wholeNumber.pipe(z.number().max(MAX_TIMER_MS)).default(20_000),
+  }),
   network: z.object({ allowHosts: listOrOne(z.string().trim()) }),
 };
 

@@ -8,6 +8,8 @@ export const BUILT_IN_NAMES = [
   "kill_shell",
   "glob",
   "grep",
+  "web_search",
+  "web_fetch",
   "system_todo_write",
   "exit_plan_mode",
   "task",

@@ -29,7 +29,7 @@ export async function globMatcher(pattern: string, folder: string, cwd: string):
   return (path) => matches(path) || matches(`${prefix}/${path}`);
 }
 
-function isInRepository(folder: string): boolean {
+export function isInRepository(folder: string): boolean {
   return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
 }
 

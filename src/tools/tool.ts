@@ -5,11 +5,13 @@ import type { PlanEntry, ToolCallContent, ToolCallLocation, ToolKind } from "@ag
 import * as z from "zod";
 import type { Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
+import type { ActorRef } from "../actors/protocol.ts";
 import type { ToolOffer } from "../gateway/protocol.ts";
 import type { Result } from "../mcp/results.ts";
 import type { Policy } from "../permissions/judge.ts";
 import type { Access } from "../permissions/needs.ts";
 import { type Project, type Target, target } from "../permissions/paths.ts";
+import type { ResearchProtocol } from "../research/protocol.ts";
 import { expandTilde } from "../settings/home.ts";
 import type { ImageBlock } from "../store/messages.ts";
 import { clip, fenced } from "../text/display.ts";
@@ -29,6 +31,7 @@ export type ToolContext = {
   policy: Policy;
   files: Files;
   shell: Shell;
+  research: ActorRef<ResearchProtocol>;
   /** Replaces what the editor shows under this call while it runs. */
   show: (content: ToolCallContent[]) => Promise<void>;
   showPlan: (entries: PlanEntry[]) => Promise<void>;

@@ -16,3 +16,5 @@ export function descendantsOf(pid) {
   const below = (parent) => all.filter((row) => row.parent === parent).flatMap((row) => [row, ...below(row.pid)]);
   return below(pid);
 }
+
+export const processesWith = (text) => table().filter(({ command }) => command.includes(text));
