@@ -5,7 +5,7 @@ import { Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import type { Offer } from "../mcp/attachment.ts";
 import { allPages, catalogue } from "../mcp/catalogue.ts";
-import { type McpRequest, SERVER_ERROR } from "../mcp/protocol.ts";
+import { type McpRequest, SERVER_ERROR, STATELESS_REVISION } from "../mcp/protocol.ts";
 import type { Editor } from "./editor.ts";
 
 declare const CORTEX_VERSION: string;
@@ -26,7 +26,7 @@ const answer = z.object({ result: z.unknown().optional(), error: z.object({ mess
 
 /** The inner protocol is the stateless revision, so each request says this. */
 const ENVELOPE = {
-  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+  "io.modelcontextprotocol/protocolVersion": STATELESS_REVISION,
   "io.modelcontextprotocol/clientInfo": { name: "cortex", version: CORTEX_VERSION },
   "io.modelcontextprotocol/clientCapabilities": {},
 };

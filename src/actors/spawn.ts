@@ -36,8 +36,20 @@ export async function spawnHeld({ file, args, cwd, env, mergeOutput }: Program, 
   if ([file, cwd, ...args, ...Object.entries(env).flat()].some((word) => word.includes("\0"))) {
     throw new Failure("spawn_failed", "A command cannot contain a NUL character.");
   }
-  const gate = `read -r _ && exec "$@"${input === "none" ? " </dev/null" : ""}${mergeOutput ? " 2>&1" : ""}`;
-  const options = { cwd, env, extendEnv: false, detached: true, buffer: false, reject: false } as const;
+  // Some shells drop a variable whose name they could not use, such as `api-key`, so that one travels under another.
+  const odd = Object.entries(env).filter(([name]) => !/^[A-Za-z_]\w*$/.test(name));
+  const carriers = Object.fromEntries(odd.map((pair, index) => [`CORTEX_CARRIED_${index}`, pair.join("=")]));
+  const names = Object.keys(carriers);
+  const restore = odd.length > 0 ? `/usr/bin/env -u ${names.join(" -u ")} -- "$${names.join('" "$')}" ` : "";
+  const gate = `read -r _ && exec ${restore}"$@"${input === "none" ? " </dev/null" : ""}${mergeOutput ? " 2>&1" : ""}`;
+  const options = {
+    cwd,
+    env: { ...env, ...carriers },
+    extendEnv: false,
+    detached: true,
+    buffer: false,
+    reject: false,
+  } as const;
   const subprocess = execa("/bin/sh", ["-c", gate, "sh", file, ...args], options);
   const { pid: group, stdin, stdout, stderr } = subprocess;
   if (group === undefined) {

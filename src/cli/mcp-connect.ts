@@ -8,15 +8,15 @@ import { Attachment, type Wishes } from "../mcp/attachment.ts";
 import { McpHub } from "../mcp/hub.ts";
 import { readResult } from "../mcp/results.ts";
 import { findServer, listServers } from "../mcp/sources.ts";
-import { type ServerStatus, statusLines } from "../mcp/status.ts";
+import type { ServerStatus } from "../mcp/status.ts";
 import { openLog } from "../settings/log.ts";
-import { clip, printable } from "../text/display.ts";
+import { clip } from "../text/display.ts";
 import { parseJson } from "../text/json.ts";
 import { aside, say, sayJson } from "./say.ts";
 
 const WIND_UP_MS = 2_000;
 
-type Options = { json?: boolean; connectTimeout?: number };
+export type Options = { json?: boolean; connectTimeout?: number };
 type Run = Options &
   Omit<Wishes, "roots"> & { onChange?: (servers: ServerStatus[]) => void; tell?: (text: string) => void };
 
@@ -40,7 +40,7 @@ async function withServers<T>(run: Run, work: (attachment: Attachment, signal: S
     hub,
     { ...run, roots: [process.cwd()] },
     {
-      changed: () => run.onChange?.(attachment.status()),
+      changed: () => scope.aborted || run.onChange?.(attachment.status()),
       tell(text, urgent): void {
         if (!/needs a login/.test(text)) return;
         (run.tell ?? aside)(
@@ -58,6 +58,7 @@ async function withServers<T>(run: Run, work: (attachment: Attachment, signal: S
     await attachment.settled(scope);
     return await work(attachment, scope);
   } finally {
+    scope.cancel();
     pasting?.close();
     await atMost(WIND_UP_MS, attachment.close());
     await atMost(WIND_UP_MS, Promise.all([supervisor.shutdown(), log.close()]));
@@ -77,52 +78,15 @@ async function deliver(pasted: string, servers: ServerStatus[]): Promise<void> {
 
 export type Health = { connected: number; failed: number; servers: ServerStatus[] };
 
+/** One that connected and was lost again at once counts as failed. */
+export function healthOf(servers: ServerStatus[]): Health {
+  const count = (...states: string[]): number => servers.filter(({ status }) => states.includes(status)).length;
+  return { connected: count("connected"), failed: count("failed", "reconnecting"), servers };
+}
+
 /** Connects to every server, or to `only` those, and stops them again. */
 export function checkHealth(run: Run = {}): Promise<Health> {
-  return withServers(run, (attachment) => {
-    const servers = attachment.status();
-    const count = (status: string): number => servers.filter((server) => server.status === status).length;
-    return { connected: count("connected"), failed: count("failed"), servers };
-  });
-}
-
-export async function start(names: string[], options: Options): Promise<void> {
-  const live = process.stdout.isTTY && !options.json ? new LiveRows() : undefined;
-  const onChange = (servers: ServerStatus[]): void =>
-    live?.draw(statusLines(servers).filter((line) => !line.startsWith(" ")));
-  const tell = (text: string): void => {
-    live?.draw([]);
-    aside(text);
-  };
-  const health = await checkHealth({ ...options, only: names.length > 0 ? names : undefined, onChange, tell }).finally(
-    () => live?.end(),
-  );
-  if (options.json) sayJson(health);
-  else if (health.servers.length === 0)
-    say("There are no MCP servers. Add one with: cortex mcp add <name> <commandOrUrl> [args...]");
-  else say(...statusLines(health.servers), "", `${health.connected} connected, ${health.failed} failed`);
-  process.exitCode = health.failed > 0 ? 1 : 0;
-}
-
-/** Lines at the end of a terminal that are drawn again in place. */
-class LiveRows {
-  #height = 0;
-  #hasEnded = false;
-
-  draw(lines: string[]): void {
-    if (this.#hasEnded) return;
-    const { columns, rows } = process.stdout;
-    const fitting = lines.slice(0, (rows || 24) - 1).map((line) => `${clip(printable(line), (columns || 80) - 1)}\n`);
-    process.stdout.moveCursor(0, -this.#height);
-    process.stdout.clearScreenDown();
-    process.stdout.write(fitting.join(""));
-    this.#height = fitting.length;
-  }
-
-  end(): void {
-    this.draw([]);
-    this.#hasEnded = true;
-  }
+  return withServers(run, (attachment) => healthOf(attachment.status()));
 }
 
 function connected(attachment: Attachment): ServerStatus {

@@ -39,6 +39,7 @@ const fields = z.object({
   env: pairs,
   headers: pairs,
   timeout: optional(wholeNumber.pipe(z.number().max(MAX_TIMER_MS))),
+  protocolVersion: optional(z.string()),
   oauth: optional(
     z.object({
       client_id: optional(scalar),

@@ -7,6 +7,9 @@ export const HUB = "mcp-hub";
 
 export const CONNECT_TIMEOUT_MS = 300_000;
 
+/** The first revision of MCP that has no handshake and no sessions. */
+export const STATELESS_REVISION = "2026-07-28";
+
 export type Progress = { progress: number; total?: number; message?: string };
 
 export type McpRequest = { method: string; params: Record<string, unknown> };
@@ -27,10 +30,7 @@ export type ServerArgs = {
   login: { mayOpenBrowser: boolean; anew: boolean };
 };
 
-/**
- * The actor is running for as long as it is connected, so the runtime's restarts are the reconnects, and its
- * mailbox is where calls wait for them.
- */
+/** The actor is running for as long as it is connected, so the runtime's restarts are the reconnects. */
 export type ServerProtocol = {
   /** Fails with `not_sent` only where the server cannot have acted on it. The actor is then about to restart. */
   request: Stream<McpRequest, Progress, unknown>;
@@ -54,3 +54,5 @@ export type HubProtocol = {
 
 /** The failure code of an error that the server itself gave as its answer. */
 export const SERVER_ERROR = "mcp_error";
+
+export const OUTCOME_UNKNOWN = "The call's outcome is unknown, and it was not sent again.";

@@ -30,6 +30,7 @@ const stored = z.object({
   setAtMs: z.number().optional(),
 });
 export type Stored = z.infer<typeof stored>;
+export type Login = NonNullable<Stored["login"]>;
 type Blob = Record<string, Stored>;
 
 const facts = z.object({

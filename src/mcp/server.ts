@@ -1,14 +1,21 @@
-import { join } from "node:path";
 import { cancellation, onAbort, Scope, type Signal } from "../actors/cancellation.ts";
 import type { Child } from "../actors/child.ts";
-import { type ChildSpec, DEFAULT_POLICY } from "../actors/child-spec.ts";
 import { Failure, isFailure } from "../actors/failure.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import { type Catalogue, recall, remember } from "./catalogue.ts";
 import { digest } from "./definition.ts";
-import type { McpRequest, News, Progress, ServerArgs, ServerProtocol } from "./protocol.ts";
-import { ToolClock, toolTimeoutMs } from "./tool-clock.ts";
+import { OpenCalls } from "./open-calls.ts";
+import {
+  type McpRequest,
+  type News,
+  OUTCOME_UNKNOWN,
+  type Progress,
+  type ServerArgs,
+  type ServerProtocol,
+} from "./protocol.ts";
+import { serverChild } from "./server-child.ts";
+import { toolTimeoutMs } from "./tool-clock.ts";
 
 /** A server that has failed is tried again at a prompt, but not at every one. */
 const RETRY_AFTER_MS = 30_000;
@@ -42,9 +49,11 @@ export class Server {
   readonly #child: Child;
   readonly #actor: ActorRef<ServerProtocol>;
   readonly #cacheKey: string;
-  readonly #calls = new Set<{ user: User; clock: ToolClock }>();
+  readonly #calls = new OpenCalls<User>();
   readonly #onState = new Set<() => void>();
   #hasConnected = false;
+  /** Its actor has said that it is about to crash, and must be sent nothing more. */
+  #isDown = false;
   #isHopeless = false;
   #failedMs = 0;
 
@@ -54,13 +63,19 @@ export class Server {
     this.#supervisor = supervisor;
     this.#cacheKey = digest([name, command, words, url, cwd]);
     this.catalogue = recall(this.#cacheKey);
-    this.#child = supervisor.add(this.#spec());
+    this.#child = supervisor.add(
+      serverChild(
+        args,
+        () => this.#isHopeless,
+        () => queueMicrotask(() => this.#stateChanged()),
+      ),
+    );
     this.#actor = supervisor.ref(args.id);
   }
 
   get status(): Status {
     const { state } = this.#child;
-    if (state === "running") return "connected";
+    if (state === "running") return this.#isDown ? "reconnecting" : "connected";
     if (state === "starting" || state === "restarting") return this.#hasConnected ? "reconnecting" : "connecting";
     return state === "failed" ? "failed" : "not_started";
   }
@@ -81,48 +96,39 @@ export class Server {
     });
   }
 
+  /** Waits for a server that is on its way up. Only a request that cannot have run is sent a second time. */
   async request(user: User, request: McpRequest, { signal, onProgress }: RequestOptions): Promise<unknown> {
-    const { name, timeout } = this.args.definition;
     const scope = new Scope(signal);
-    const call = { user, clock: new ToolClock(scope, toolTimeoutMs(timeout), name) };
-    if (this.loginUrl) call.clock.pause("login");
-    this.#calls.add(call);
-    const send = (): Promise<unknown> => this.#actor.call("request", request, { signal: scope, onItem: onProgress });
+    const end = this.#calls.begin(user, scope, toolTimeoutMs(this.args.definition.timeout));
+    let isSent = false;
+    const send = async (): Promise<unknown> => {
+      await this.until(() => !/connecting/.test(this.status), scope);
+      isSent = true;
+      return this.#actor.call("request", request, { signal: scope, onItem: onProgress });
+    };
     try {
-      return await send().catch(async (error) => {
+      return await send().catch((error) => {
         if (!isFailure(error, "not_sent")) throw error;
-        await this.until(() => this.status !== "connected", scope);
+        isSent = false;
+        this.#isDown = this.#child.state === "running";
         return send();
       });
     } catch (error) {
-      if (isFailure(error, "timeout") && this.status === "connected")
-        this.#actor.call("check", undefined).catch(() => {});
-      if (isFailure(error, "actor_failed"))
-        throw new Failure("mcp", `The MCP server ${name} has failed: ${this.error}`);
-      if (!isFailure(error, "actor_died")) throw error;
-      const outcome = "The call's outcome is unknown, and it was not sent again.";
-      throw new Failure(
-        "mcp",
-        `The MCP server ${name} was lost during the call. ${outcome} ${this.error ?? ""}`.trim(),
-      );
+      if (isFailure(error, "timeout") && isSent) this.#actor.call("check", undefined).catch(() => {});
+      throw this.#explained(error, isSent);
     } finally {
-      this.#calls.delete(call);
-      scope.release();
+      end();
     }
   }
 
   /** Puts a server's question to the one session that can have caused it. */
   async callBack(request: McpRequest, signal: Signal): Promise<unknown> {
-    const calls = [...this.#calls];
-    const [user, ...others] = calls.length > 0 ? new Set(calls.map(({ user }) => user)) : this.users;
+    const { callers } = this.#calls;
+    const [user, ...others] = callers.size > 0 ? callers : this.users;
     if (!user || others.length > 0)
       throw new Failure("refused", "Several sessions share this server, and this cannot be tied to one.");
-    for (const { clock } of calls) clock.pause(request);
-    try {
-      return await user.callBack(this.args.definition.name, request, signal);
-    } finally {
-      for (const { clock } of calls) clock.resume(request);
-    }
+    this.#calls.pause(request);
+    return user.callBack(this.args.definition.name, request, signal).finally(() => this.#calls.resume(request));
   }
 
   hear(news: News): void {
@@ -133,6 +139,8 @@ export class Server {
       void remember(this.#cacheKey, news.catalogue);
     } else if (news.type === "down") {
       this.error = news.error;
+      this.#isDown = true;
+      // A server that never connected will not on a second try either.
       this.#isHopeless = news.needsUser || (!news.wasConnected && !this.#hasConnected);
     } else if (news.type === "warning") {
       if (!this.warnings.has(news.text)) this.#tell(`MCP server ${name}: ${news.text}`);
@@ -164,27 +172,24 @@ export class Server {
     return this.#supervisor.remove(this.args.id);
   }
 
-  #spec(): ChildSpec {
-    const isHopeless = (): boolean => this.#isHopeless;
-    return {
-      ...DEFAULT_POLICY,
-      id: this.args.id,
-      placement: { in: "process", entry: join(import.meta.dirname, "mcp.cjs"), shared: true },
-      args: () => this.args,
-      // A server that never connected will not on a second try either.
-      get restart(): ChildSpec["restart"] {
-        return isHopeless() ? "temporary" : "permanent";
-      },
-      budget: { restarts: 8, withinMs: 120_000 },
-      backoff: { firstMs: 50, maxMs: 10_000 },
-      // The actor keeps the connect timeout itself, and says more about the cause than the runtime could.
-      startTimeoutMs: this.args.connectTimeoutMs + DEFAULT_POLICY.startTimeoutMs,
-      shutdownMs: 800,
-      onState: () => queueMicrotask(() => this.#stateChanged()),
-    };
+  #explained(error: unknown, isSent: boolean): unknown {
+    const server = `MCP server ${this.args.definition.name}`;
+    if (isFailure(error, "actor_failed")) return new Failure("mcp", `The ${server} has failed: ${this.error}`);
+    if (isFailure(error, "actor_stopped")) return new Failure("mcp", `The ${server} was stopped before the call.`);
+    if (isFailure(error, "actor_died"))
+      return new Failure(
+        "mcp",
+        `The ${server} was lost during the call. ${OUTCOME_UNKNOWN} ${this.error ?? ""}`.trim(),
+      );
+    if (!isFailure(error, "timeout")) return error;
+    const rest = isSent
+      ? ` and was cancelled. ${OUTCOME_UNKNOWN} If it needs longer, raise the server's "timeout".`
+      : `, unsent, while the server was ${this.status}. ${this.error ?? ""}`;
+    return new Failure("timeout", `The call to the ${server} ${error.message}${rest}`.trim());
   }
 
   #stateChanged(): void {
+    this.#isDown = false;
     const { status } = this;
     if (status === "connected" || status === "failed")
       this.connectMs ??= Math.round(performance.now() - this.startedMs);
@@ -200,7 +205,7 @@ export class Server {
 
   #awaitLogin(url: string | undefined): void {
     this.loginUrl = url;
-    for (const { clock } of this.#calls) clock[url ? "pause" : "resume"]("login");
+    this.#calls[url ? "pause" : "resume"]("login");
   }
 
   #tell(text: string, urgent?: boolean): void {

@@ -12,38 +12,26 @@ export function toolTimeoutMs(ofServer: number | undefined): number {
   throw new Failure("invalid", "COCO_MCP_TOOL_TIMEOUT_MS must be a whole number of milliseconds. Correct or unset it.");
 }
 
-/** The deadline of one call. It stands still while the user is being waited for. */
+/** The deadline of one call, which counts only the time for which it runs. */
 export class ToolClock {
   readonly #scope: Scope;
-  readonly #expired: () => Failure;
-  readonly #waits = new Set<unknown>();
-  #leftMs: number;
+  readonly #timeoutMs: number;
+  #usedMs = 0;
   #sinceMs = 0;
 
-  constructor(scope: Scope, timeoutMs: number, server: string) {
+  constructor(scope: Scope, timeoutMs: number) {
     this.#scope = scope;
-    this.#leftMs = timeoutMs;
-    this.#expired = () =>
-      new Failure(
-        "timeout",
-        `The call to the MCP server ${server} timed out after ${timeoutMs} ms and was cancelled, so its outcome is unknown. ` +
-          'If it needs longer, raise the server\'s "timeout".',
-      );
-    this.#run();
+    this.#timeoutMs = timeoutMs;
   }
 
-  pause(reason: unknown): void {
-    if (this.#waits.size === 0) this.#leftMs -= performance.now() - this.#sinceMs;
-    this.#waits.add(reason);
-    this.#scope.liftDeadline();
-  }
-
-  resume(reason: unknown): void {
-    if (this.#waits.delete(reason) && this.#waits.size === 0) this.#run();
-  }
-
-  #run(): void {
+  run(): void {
     this.#sinceMs = performance.now();
-    this.#scope.expireIn(Math.max(this.#leftMs, 0), this.#expired);
+    const expired = (): Failure => new Failure("timeout", `timed out after ${this.#timeoutMs} ms`);
+    this.#scope.expireIn(Math.max(this.#timeoutMs - this.#usedMs, 0), expired);
+  }
+
+  pause(): void {
+    this.#usedMs += performance.now() - this.#sinceMs;
+    this.#scope.liftDeadline();
   }
 }

@@ -9,17 +9,18 @@ import { isRunning } from "../support/processes.ts";
 import { eventually, gate, Signal } from "../support/signal.ts";
 import { specimen } from "../support/specimen.ts";
 
-const entry = fileURLToPath(new URL("../../.build/specimen.js", import.meta.url));
+const built = (name) => fileURLToPath(new URL(`../../.build/${name}.js`, import.meta.url));
 const PLACEMENTS = [
-  { in: "inline", actor: specimen },
-  { in: "thread", entry },
-  { in: "process", entry },
+  ["inline", { in: "inline", actor: specimen }],
+  ["in a thread", { in: "thread", entry: built("specimen") }],
+  ["in a process", { in: "process", entry: built("specimen") }],
+  ["in a shared process", { in: "process", entry: built("specimens"), shared: true }],
 ];
 
 const supervisors = [];
 afterEach(() => Promise.all(supervisors.splice(0).map((supervisor) => supervisor.shutdown())));
 
-describe.each(PLACEMENTS)("an actor placed $in", (placement) => {
+describe.each(PLACEMENTS)("an actor placed %s", (_, placement) => {
   /** `answer` is how the witness, another actor, replies to what the specimen asks it. */
   function start(policy = {}, answer = (_question) => undefined) {
     const [log, asked, changed] = [[], [], new Signal()];
@@ -222,7 +223,7 @@ describe.each(PLACEMENTS)("an actor placed $in", (placement) => {
     const pids = supervisor.inspect().flatMap(({ pid }) => (pid === process.pid ? [] : pid));
     await supervisor.shutdown();
     expect(asked).toEqual(["c stops", "a stops"]);
-    expect(isRunning(...pids)).toBe(false);
+    await eventually(() => !isRunning(...pids));
   });
 
   test("the programs of an actor that dies are ended, even those that ignore SIGTERM", async () => {
@@ -254,5 +255,23 @@ describe.each(PLACEMENTS)("an actor placed $in", (placement) => {
     const { actor, log, changed } = start();
     await actor.call("print", "stray output\n");
     expect(await changed.until(() => log[0])).toBe("stray output");
+  });
+
+  if (!placement.shared) return;
+
+  test("its neighbours outlive its crash, and come back with it after their process is killed", async () => {
+    const { supervisor, add, actor, child } = start();
+    const [neighbour, other] = [add("b"), supervisor.ref("b")];
+    await other.cast("note", "kept");
+    await actor.call("crash").catch(() => {});
+    expect([await actor.call("echo", 1), await other.call("notes")]).toEqual([1, ["kept"]]);
+    const { pid } = child.status;
+    expect(neighbour.status).toMatchObject({ pid, restarts: 0 });
+
+    const { reply } = await begin(other, "task");
+    process.kill(pid, "SIGKILL");
+    await expect(reply).rejects.toMatchObject({ code: "actor_died" });
+    expect([await actor.call("echo", 2), await other.call("notes")]).toEqual([2, []]);
+    expect(neighbour.status.pid).toBe(child.status.pid);
   });
 });

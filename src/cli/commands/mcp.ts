@@ -68,7 +68,7 @@ export function defineMcp(program: Command): void {
       .option("--connect-timeout <ms>", "how long a server may take to connect (default: 300000)", milliseconds);
   connecting("start [names...]", "connect to every server, report on each, and stop them again")
     .option("--json", "print JSON")
-    .action(async (names, options) => (await connect()).start(names, options));
+    .action(async (names, options) => (await import("../mcp-start.ts")).start(names, options));
   connecting("login <name>", "log in to a server with OAuth").action(async (name, options) =>
     (await connect()).login(name, options),
   );

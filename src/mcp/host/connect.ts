@@ -1,25 +1,29 @@
 import { atMost } from "../../actors/cancellation.ts";
 import { messageOf } from "../../actors/failure.ts";
+import { STATELESS_REVISION } from "../protocol.ts";
 import type { Line } from "./line.ts";
 import { connectPeer, type Peer, type PeerEvents } from "./peer.ts";
 import { StdioTransport } from "./stdio.ts";
 
 const GOODBYE_MS = 300;
 
-/** Over HTTP the code comes inside the text of a 400. */
-const REFUSED_REVISION = /-32022/;
+/** How a server that takes only the stateless revision answers `initialize`. Over HTTP it is inside the text of a 400. */
+const REFUSED_HANDSHAKE = /-32022|-32020|-32601|2026-07-28/;
 
-/** Connects by the server's transport, in the newest revision that both the first SDK and the server speak. */
+/** Connects by the server's transport. The second SDK is loaded only for a server that the first cannot talk to. */
 export async function connect(line: Line, events: PeerEvents): Promise<Peer> {
-  const remote =
-    line.definition.transport === "stdio" ? undefined : await (await import("./remote.ts")).openRemote(line);
-  const transport = remote?.transport ?? new StdioTransport(line);
-  const peer = await connectPeer(transport, line, events).catch(async (error) => {
-    if (!REFUSED_REVISION.test(messageOf(error))) throw error;
-    await transport.close();
-    const { connectStatelessPeer } = await import("./stateless-peer.ts");
-    return connectStatelessPeer(remote ?? new StdioTransport(line), line, events);
-  });
+  const { transport: kind, protocolVersion } = line.definition;
+  const remote = kind === "stdio" ? undefined : await (await import("./remote.ts")).openRemote(line);
+  const stateless = async (): Promise<Peer> =>
+    (await import("./stateless-peer.ts")).connectStatelessPeer(remote ?? new StdioTransport(line), line, events);
+  const withHandshake = (transport = remote?.transport ?? new StdioTransport(line)): Promise<Peer> =>
+    connectPeer(transport, line, events).catch(async (error) => {
+      if (!REFUSED_HANDSHAKE.test(messageOf(error))) throw error;
+      line.log.event(`trying revision ${STATELESS_REVISION}, after: ${messageOf(error)}`);
+      await transport.close();
+      return stateless();
+    });
+  const peer = await (protocolVersion === STATELESS_REVISION ? stateless() : withHandshake());
   await remote?.connected();
   return {
     ...peer,

@@ -3,41 +3,31 @@ import { randomUUID } from "node:crypto";
 import { setInterval as every } from "node:timers/promises";
 import * as sdk from "@modelcontextprotocol/sdk/client/auth.js";
 import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
-import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
-import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { Scope, type Signal, toAbortSignal } from "../../actors/cancellation.ts";
 import { Failure, messageOf } from "../../actors/failure.ts";
 import { awaitRedirect, openBrowser } from "../../credentials/browser.ts";
 import { CONNECT_TIMEOUT_MS } from "../protocol.ts";
-import { describeStored, readStored, type Stored } from "../secrets.ts";
+import { describeStored, type Login, readStored, type Stored } from "../secrets.ts";
+import { authFetch, type Challenge, codeIn, discover } from "./issuer.ts";
 import type { Line } from "./line.ts";
-import { webFetch } from "./web.ts";
 
 const DEFAULT_PORT = 8585;
-const REQUEST_TIMEOUT_MS = 20_000;
 const RENEW_EARLY_MS = 60_000;
 const LOOK_EVERY_MS = 500;
 
-export type Challenge = { resourceMetadataUrl?: URL; scope?: string };
-type Login = NonNullable<Stored["login"]>;
 type Granted = Pick<Stored, "client" | "login">;
-
-/** To the authorization server, which gets none of the MCP server's headers. */
-export const authFetch: FetchLike = (url, init) =>
-  webFetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
 
 export function configuredClient({ definition: { oauth } }: Line): OAuthClientInformationMixed | undefined {
   return oauth?.client_id ? { client_id: oauth?.client_id, client_secret: oauth.client_secret } : undefined;
 }
 
-export function loginOf(tokens: OAuthTokens, facts: Pick<Login, "issuer" | "resource" | "scope">): Login {
+export function loginOf(tokens: OAuthTokens, facts: Pick<Login, "issuer" | "resource" | "scope" | "atMs">): Login {
   const lifeMs = (tokens.expires_in ?? 0) * 1000;
   return {
     ...facts,
     accessToken: tokens.access_token,
     refreshToken: tokens.refresh_token,
     renewAtMs: lifeMs > 0 ? Date.now() + lifeMs - Math.min(RENEW_EARLY_MS, lifeMs / 2) : undefined,
-    atMs: Date.now(),
   };
 }
 
@@ -93,6 +83,7 @@ async function authorise(line: Line, url: URL, challenge: Challenge, stored: Sto
 
   const clientMetadata = {
     client_name: oauth?.client_name ?? "cortex",
+    application_type: "native",
     redirect_uris: [redirectUrl],
     grant_types: ["authorization_code", "refresh_token"],
     response_types: ["code"],
@@ -122,40 +113,12 @@ async function authorise(line: Line, url: URL, challenge: Challenge, stored: Sto
   const opened = line.login.mayOpenBrowser && (await openBrowser(authorizationUrl));
   await line.report({ type: "login", url: authorizationUrl.href, opened });
 
-  const answer = await redirect.arrived;
-  const [authorizationCode, answeredBy] = [answer.get("code"), answer.get("iss")];
-  if (!authorizationCode)
-    throw new Error(answer.get("error_description") ?? answer.get("error") ?? "No code came back");
-  if (answeredBy && metadata && answeredBy !== metadata.issuer)
-    throw new Error(`The answer came from ${answeredBy}, not from ${issuer}`);
+  const authorizationCode = codeIn(await redirect.arrived, metadata);
   const exchange = { ...common, authorizationCode, codeVerifier, redirectUri: redirectUrl, fetchFn: authFetch };
   const tokens = await sdk.exchangeAuthorization(issuer, exchange);
   line.log.event("logged in");
   return {
     client: oauth?.client_id ? undefined : { issuer, redirectUrl, information: clientInformation },
-    login: loginOf(tokens, { issuer, resource, scope }),
+    login: loginOf(tokens, { issuer, resource, scope, atMs: Date.now() }),
   };
-}
-
-type Discovered = {
-  issuer: string;
-  metadata: sdk.OAuthServerInfo["authorizationServerMetadata"];
-  resource?: string;
-  scopes?: string[];
-};
-
-async function discover(
-  url: URL,
-  { resourceMetadataUrl }: Challenge,
-  configured: string | undefined,
-): Promise<Discovered> {
-  const options = { resourceMetadataUrl, fetchFn: authFetch };
-  const about = await sdk.discoverOAuthProtectedResourceMetadata(url, options, authFetch).catch(() => undefined);
-  // Or a server could have the user fetch it a token that is good at another.
-  if (about && !checkResourceAllowed({ requestedResource: url, configuredResource: about.resource })) {
-    throw new Error(`The server asks for a token for ${about.resource}, which is not its own address`);
-  }
-  const issuer = configured ?? about?.authorization_servers?.[0] ?? `${url.origin}/`;
-  const metadata = await sdk.discoverAuthorizationServerMetadata(issuer, options);
-  return { issuer, metadata, resource: about?.resource, scopes: about?.scopes_supported };
 }

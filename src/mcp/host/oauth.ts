@@ -3,9 +3,10 @@ import { discoverAuthorizationServerMetadata, refreshAuthorization } from "@mode
 import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
 import { Failure, messageOf } from "../../actors/failure.ts";
 import { keepSecret } from "../../credentials/vault.ts";
-import { changeBlob, type Stored } from "../secrets.ts";
+import { changeBlob, describeStored, type Login, type Stored } from "../secrets.ts";
+import { authFetch, type Challenge } from "./issuer.ts";
 import type { Line } from "./line.ts";
-import { authFetch, type Challenge, configuredClient, logInThroughBrowser, loginOf } from "./login.ts";
+import { configuredClient, logInThroughBrowser, loginOf } from "./login.ts";
 
 /** The answers that mean a login is over. After any other failure the tokens are kept. */
 const DEAD_GRANT = /^(invalid_(grant|client|token|scope)|unauthorized_client|access_denied)$/;
@@ -26,10 +27,10 @@ export class OAuth {
     this.#stored = line.login.anew ? { ...line.stored, login: undefined } : line.stored;
   }
 
-  /** The token to send, renewed first if it is about to expire. */
+  /** The token to send, renewed first if it is about to expire or the user has logged in again elsewhere. */
   async token(): Promise<string | undefined> {
     const { login } = this.#stored;
-    if (login?.refreshToken && Date.now() > Math.max(login.renewAtMs ?? Number.POSITIVE_INFINITY, this.#notBeforeMs)) {
+    if (login && Date.now() > this.#notBeforeMs && (await this.#isStale(login))) {
       await this.renew(login.accessToken).catch(() => {
         this.#notBeforeMs = Date.now() + BACK_OFF_MS;
       });
@@ -63,6 +64,11 @@ export class OAuth {
     if (this.#line.login.anew && !this.#stored.login) await this.logIn({});
   }
 
+  async #isStale({ refreshToken, renewAtMs, atMs }: Login): Promise<boolean> {
+    if (refreshToken && renewAtMs !== undefined && Date.now() > renewAtMs) return true;
+    return ((await describeStored(this.#line.definition)).own?.loginAtMs ?? 0) > atMs;
+  }
+
   /** Runs `work` unless the token has moved on from `seen`, or something that will move it is under way. */
   async #once(seen: string | undefined, work: () => Promise<unknown>): Promise<void> {
     if (this.#stored.login?.accessToken !== seen) return;
@@ -86,7 +92,7 @@ export class OAuth {
     if (typeof warning === "string") await this.#line.report({ type: "warning", text: warning });
   }
 
-  async #refreshed(stored: Stored, login: NonNullable<Stored["login"]>): Promise<Stored> {
+  async #refreshed(stored: Stored, login: Login): Promise<Stored> {
     const { issuer, resource, refreshToken } = login;
     const clientInformation = configuredClient(this.#line) ?? stored.client?.information;
     if (!refreshToken || !clientInformation) return { ...stored, login: undefined };

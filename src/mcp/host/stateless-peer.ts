@@ -1,5 +1,6 @@
 /** For a server that takes only revision 2026-07-28, which the first SDK does not speak. Loaded only then. */
 import { Client, type FetchLike, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import { STATELESS_REVISION } from "../protocol.ts";
 import type { Line } from "./line.ts";
 import {
   CLIENT_INFO,
@@ -21,7 +22,7 @@ export async function connectStatelessPeer(
   const onChange = { autoRefresh: false, onChanged: onListChanged };
   const client = new Client(CLIENT_INFO, {
     capabilities,
-    versionNegotiation: { mode: { pin: "2026-07-28" }, probe: { timeoutMs: line.connectTimeoutMs } },
+    versionNegotiation: { mode: { pin: STATELESS_REVISION }, probe: { timeoutMs: line.connectTimeoutMs } },
     listChanged: { tools: onChange, prompts: onChange },
   });
   client.setRequestHandler("roots/list", () => listRoots(line));

@@ -7,7 +7,6 @@ import { Failure } from "../../actors/failure.ts";
 import { PROCESSES, type ProcessesProtocol } from "../../actors/processes.ts";
 import { type Ending, type Held, searchPath, spawnHeld } from "../../actors/spawn.ts";
 import { existingFolder } from "../../settings/folders.ts";
-import { withoutBom } from "../../text/encoding.ts";
 import { isTooDeep, parseJson } from "../../text/json.ts";
 import { LineSplitter } from "../../text/lines.ts";
 import type { Line } from "./line.ts";
@@ -30,6 +29,7 @@ export class StdioTransport implements Transport {
   /** The server's process group lives as long as this does. */
   readonly #life: Scope;
   #process: Held | undefined;
+  #ended: Promise<void> = Promise.resolve();
   #closing: Promise<void> | undefined;
 
   constructor(line: Line) {
@@ -59,7 +59,7 @@ export class StdioTransport implements Transport {
       complaints.end();
       if (!this.#closing) lose(describe(ending, file, env.PATH));
     };
-    void server.exited.then(ended);
+    this.#ended = server.exited.then(ended);
     stdout.on("end", async () => (await atMost(EXIT_MS, server.exited)) ?? ended(undefined));
 
     await new Promise((onItem, reject) => {
@@ -72,13 +72,13 @@ export class StdioTransport implements Transport {
     log.event(`started ${file} as process ${group}`);
   }
 
-  send(message: JSONRPCMessage): Promise<void> {
-    return new Promise((resolve, reject) => {
-      // A line that was not written whole was not acted on.
-      const done = (error?: Error | null): void =>
-        error ? reject(new Failure("not_sent", "It has closed its input.")) : resolve();
-      this.#process?.stdin.write(`${JSON.stringify(message)}\n`, done);
-    });
+  async send(message: JSONRPCMessage): Promise<void> {
+    const error = await new Promise((done) => this.#process?.stdin.write(`${JSON.stringify(message)}\n`, done));
+    if (!error) return;
+    // It has most likely exited, and how it did says more than a broken pipe.
+    await atMost(EXIT_MS, this.#ended);
+    // A line that was not written whole was not acted on.
+    throw new Failure("not_sent", "It has closed its input.");
   }
 
   close(): Promise<void> {
@@ -91,13 +91,17 @@ export class StdioTransport implements Transport {
     return this.#closing;
   }
 
-  /** Servers print banners and log lines to stdout too. */
+  /** Servers print banners and log lines to stdout too, and some without a line end before the next message. */
   #receive(text: string, cut: boolean): void {
-    const value = cut ? undefined : parseJson(withoutBom(text));
-    if (cut) this.#line.lose(`It sent a message of over ${MAX_MESSAGE_LENGTH >> 20} MB.`);
-    else if (Object(value).jsonrpc !== "2.0") this.#line.log.output("stdout", text.slice(0, MAX_STDERR_LINE_LENGTH));
-    else if (isTooDeep(value)) this.#line.lose("It sent a message that is nested too deeply.");
-    else this.onmessage?.(value as JSONRPCMessage);
+    const { lose, log } = this.#line;
+    if (cut) return lose(`It sent a message of over ${MAX_MESSAGE_LENGTH >> 20} MB.`);
+    const start = Math.max(text.indexOf("{"), 0);
+    const value = parseJson(text.slice(start));
+    const isMessage = Object(value).jsonrpc === "2.0";
+    if (!isMessage || start > 0)
+      log.output("stdout", (isMessage ? text.slice(0, start) : text).slice(0, MAX_STDERR_LINE_LENGTH));
+    if (isMessage && isTooDeep(value)) lose("It sent a message that is nested too deeply.");
+    else if (isMessage) this.onmessage?.(value as JSONRPCMessage);
   }
 }
 

@@ -1,0 +1,115 @@
+/** What is asked of a connected server: requests, its lists, and a sign of life. */
+import { cancellation, Scope, type Signal, toAbortSignal } from "../../actors/cancellation.ts";
+import { Failure, isFailure, messageOf } from "../../actors/failure.ts";
+import { headline } from "../../text/display.ts";
+import { allPages, catalogue } from "../catalogue.ts";
+import { type McpRequest, OUTCOME_UNKNOWN, type Progress, SERVER_ERROR } from "../protocol.ts";
+import { type Lifeline, MAX_ERROR_LENGTH } from "./lifeline.ts";
+import type { Peer } from "./peer.ts";
+
+const PING_MS = 3_000;
+
+export class Connection {
+  readonly #peer: Peer;
+  readonly #lifeline: Lifeline;
+  #checking: Promise<void> | undefined;
+  #listing: Promise<void> = Promise.resolve();
+  #isListQueued = false;
+
+  constructor(peer: Peer, lifeline: Lifeline) {
+    this.#peer = peer;
+    this.#lifeline = lifeline;
+  }
+
+  async request(request: McpRequest, signal: Signal, emit: (progress: Progress) => Promise<void>): Promise<unknown> {
+    const { alive, inFlight, line } = this.#lifeline;
+    if (alive.aborted) throw new Failure("not_sent", line.log.scrub(cancellation(alive).message));
+    const answer = this.#send(request, signal, latestOnly(emit));
+    inFlight.add(answer);
+    try {
+      return await answer;
+    } catch (error) {
+      const text = line.log.scrub(messageOf(error));
+      if (isFailure(error, "not_sent")) line.lose(text);
+      if (error instanceof Failure && error.code !== "network") throw new Failure(error.code, text);
+      if (isAnswer(error)) throw new Failure(SERVER_ERROR, text);
+      throw new Failure("mcp", `${headline(text, MAX_ERROR_LENGTH)} ${OUTCOME_UNKNOWN}`);
+    } finally {
+      inFlight.delete(answer);
+    }
+  }
+
+  /** Reports what it offers. One after another, so that an older list never replaces a newer, and at most one waits. */
+  list(): Promise<void> {
+    if (this.#isListQueued) return this.#listing;
+    this.#isListQueued = true;
+    this.#listing = this.#listing.catch(() => {}).then(() => this.#listNow());
+    return this.#listing;
+  }
+
+  /** Gives the connection up unless the server answers soon. */
+  async check(): Promise<void> {
+    if (!this.#lifeline.isOpen || this.#lifeline.alive.aborted) return;
+    this.#checking ??= this.#ping().finally(() => {
+      this.#checking = undefined;
+    });
+    await this.#checking;
+  }
+
+  close(): Promise<void> {
+    return this.#peer.close();
+  }
+
+  async #listNow(): Promise<void> {
+    this.#isListQueued = false;
+    const { instructions, capabilities } = this.#peer;
+    const { alive, line } = this.#lifeline;
+    const all = async (key: "tools" | "prompts"): Promise<unknown[]> =>
+      capabilities[key] ? allPages(key, (params) => this.#send({ method: `${key}/list`, params }, alive)) : [];
+    const [tools, prompts] = await Promise.all([all("tools"), all("prompts").catch(() => [])]);
+    const hasResources = Boolean(capabilities.resources);
+    await line.report({
+      type: "catalogue",
+      catalogue: catalogue.parse({ tools, prompts, instructions, hasResources }),
+    });
+  }
+
+  async #ping(): Promise<void> {
+    const scope = new Scope().expireIn(PING_MS, () => new Failure("timeout", "It has stopped answering."));
+    try {
+      await this.#send(this.#peer.ping, scope);
+    } catch (error) {
+      // Any answer is a sign of life, a refusal too.
+      const hasAnswered = !scope.aborted && (isAnswer(error) || isFailure(error, "auth", "renewal"));
+      if (!hasAnswered && !this.#lifeline.awaitsLogin) await this.#lifeline.lose(messageOf(scope.reason ?? error));
+    } finally {
+      scope.release();
+    }
+  }
+
+  async #send(request: McpRequest, signal: Signal, onprogress?: (progress: Progress) => void): Promise<unknown> {
+    // The SDK never stops listening to a signal, and would later cancel a request that has long been answered.
+    const scope = new Scope(signal);
+    try {
+      return await this.#peer.request(request, { signal: toAbortSignal(scope), onprogress });
+    } finally {
+      scope.release();
+    }
+  }
+}
+
+/** Each report replaces the last, so one that would have to queue is dropped. */
+function latestOnly(emit: (progress: Progress) => Promise<void>): (progress: Progress) => Promise<void> {
+  let isBehind = false;
+  return async ({ progress, total, message }) => {
+    if (isBehind) return;
+    isBehind = true;
+    await emit({ progress, total, message: message && headline(message, MAX_ERROR_LENGTH) });
+    isBehind = false;
+  };
+}
+
+/** A JSON-RPC error from the server, by either SDK, as against a failure of the way there. */
+function isAnswer(error: unknown): boolean {
+  return typeof Object(error).code === "number" && !/^(Streamable HTTP|SSE) error/.test(messageOf(error));
+}

@@ -1,0 +1,116 @@
+import { expect, test } from "@jest/globals";
+import { agreeableBrowser } from "../support/browser.ts";
+import { scratchFolder, setUp } from "../support/cortex.ts";
+import { FILE_STORE, freePort, startWithServers, unruly } from "../support/mcp.ts";
+import { Authority, RemoteServer } from "../support/mcp-remote.ts";
+import { callsTool } from "../support/model.ts";
+import { eventually } from "../support/signal.ts";
+
+async function guarded() {
+  const authority = await new Authority().start();
+  const remote = await new RemoteServer({ authority }).start();
+  return { authority, remote, env: { BROWSER: agreeableBrowser(scratchFolder()) } };
+}
+
+test("one login serves every process, and those that race to renew it spend its refresh token once", async () => {
+  const { authority, remote, env } = await guarded();
+  const { run, home } = await setUp({
+    env,
+    homeFiles: { ...FILE_STORE, "mcp.json": { mcpServers: { far: remote.entry } } },
+  });
+  const echo = async () => (await run(["mcp", "call", "far", "echo"], { all: true })).all;
+  authority.lifeSeconds = 0.001;
+  expect((await run(["mcp", "start"])).stdout).toContain("1 connected");
+  expect([...authority.clients.values()]).toMatchObject([{ client_name: "cortex" }]);
+
+  // The token would still be taken, so this renewal comes before its expiry.
+  [authority.lifeSeconds, authority.refreshes] = [3600, 0];
+  expect(await Promise.all([echo(), echo(), echo(), echo()])).toEqual(["echo", "echo", "echo", "echo"]);
+  expect(authority.refreshes).toBe(1);
+
+  authority.accessTokens.clear();
+  authority.isDown = true;
+  expect(await echo()).toContain("could not be renewed just now, and is kept");
+  authority.isDown = false;
+  expect(await echo()).toBe("echo");
+  expect(authority.consents).toHaveLength(1);
+  const { stdout } = await run(["mcp", "get", "far"]);
+  expect(stdout).toContain("OAuth login");
+  expect(stdout + home.read("logs/mcp-far.log") + home.read("mcp.json")).not.toMatch(/(access|refresh)-\w{8}/);
+
+  expect((await run(["mcp", "logout", "far"])).stdout).toBe("Logged out of far.");
+  expect(home.read("cortex-credentials.json")).not.toMatch(/(access|refresh)-\w{8}/);
+});
+
+test("without a keychain a login lasts for its process, through renewals and lost sessions", async () => {
+  const { authority, remote, env } = await guarded();
+  const { editor, model, home, use, status } = await startWithServers({ far: remote.entry }, { env });
+  expect(await use("far__echo")).toBe("echo");
+  expect((await status()).far.warnings.join()).toContain("lasts only until cortex exits");
+
+  const sessions = [editor.sessionId, (await editor.open()).sessionId, (await editor.open()).sessionId];
+  authority.accessTokens.clear();
+  model.script = Array(6).fill(({ messages }) =>
+    messages.at(-1).role === "tool" ? { text: [messages.at(-1).text] } : callsTool("mcp__far__echo"),
+  );
+  await Promise.all(sessions.map((id) => editor.prompt("Go", id)));
+  expect(remote.events).toEqual(["echo", "echo", "echo", "echo"]);
+  expect(authority.refreshes).toBe(1);
+
+  remote.unknownSession = 401;
+  remote.sessions.clear();
+  expect(await use("far__echo")).toBe("echo");
+  expect([authority.consents.length, home.has("cortex-credentials.json")]).toEqual([1, false]);
+  await status({ action: "login", name: "far" });
+  await eventually(() => authority.consents.length === 2);
+  expect(await use("far__echo")).toBe("echo");
+});
+
+test("with no browser a session shows the address and goes on, and a pasted address logs it in", async () => {
+  const { authority, remote } = await guarded();
+  const { editor, run, use, status, becomes } = await startWithServers(
+    { far: remote.entry, near: unruly() },
+    { wait: false, homeFiles: FILE_STORE },
+  );
+  const url = await eventually(async () => (await status()).far.loginUrl);
+  await becomes("near", "connected");
+  expect(await use("near__echo")).toBe("echo");
+  expect(editor.text()).toContain(`Run \`cortex mcp login far\`, or open ${url}`);
+
+  const logIn = async () => {
+    const login = run(["mcp", "login", "far"], { stdin: "pipe" });
+    const shown = await new Promise((resolve) => login.stderr.once("data", resolve));
+    const consent = await fetch(/http\S+/.exec(shown)[0], { redirect: "manual" });
+    login.stdin.write(`http://localhost/callback?code=x&state=wrong\n${consent.headers.get("location")}\n`);
+    expect(await login).toMatchObject({
+      stdout: "Logged in to far.",
+      stderr: expect.stringContaining("not the address"),
+    });
+  };
+  await logIn();
+  await becomes("far", "connected");
+  expect(await use("far__echo")).toBe("echo");
+
+  await logIn();
+  await use("far__echo");
+  expect(remote.headers.at(-1).authorization).toBe(`Bearer ${[...authority.accessTokens.keys()][1]}`);
+});
+
+test("the oauth fields take the place of discovery and registration", async () => {
+  const { authority, remote, env } = await guarded();
+  const port = await freePort();
+  authority.clients.set("mine", { redirect_uris: [`http://localhost:${port}/callback`] });
+  const oauth = {
+    client_id: "mine",
+    redirect_port: port,
+    scope: "read write",
+    authorization_server_url: authority.url,
+  };
+  const { run } = await setUp({
+    env,
+    homeFiles: { ...FILE_STORE, "mcp.json": { mcpServers: { far: { ...remote.entry, oauth } } } },
+  });
+  expect((await run(["mcp", "login", "far"])).stdout).toBe("Logged in to far.");
+  expect([authority.consents, authority.clients.size]).toMatchObject([[{ client_id: "mine", scope: "read write" }], 1]);
+  expect((await run(["mcp", "list"])).stdout).toContain(`client_id=mine, redirect_port=${port}, scope=read write`);
+});

@@ -1,0 +1,4 @@
+import { runActors } from "../../../src/actors/entry.ts";
+import { specimen } from "../specimen.ts";
+
+runActors(specimen);
