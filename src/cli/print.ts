@@ -1,74 +1,91 @@
-/** `cortex -p`: a small ACP client, with the server in the same process. */
-import { PassThrough, Readable, Writable } from "node:stream";
-import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
-import type { AgentOptions } from "../acp/sessions.ts";
-import { messageOf } from "../actors/failure.ts";
+/** `cortex -p`: one prompt, with nobody to ask. */
+import type {
+  ClientApp,
+  ClientContext,
+  ContentBlock,
+  InitializeResponse,
+  NewSessionRequest,
+  StopReason,
+} from "@agentclientprotocol/sdk/unstable";
+import { Failure, messageOf } from "../actors/failure.ts";
+import { findSession } from "../terminal/find-session.ts";
 import { printable } from "../text/display.ts";
+import { flushed, withAgent } from "./local-agent.ts";
 import { checkedOptions } from "./options.ts";
-import { serve } from "./serve.ts";
+import { pipedInput } from "./piped-input.ts";
+import { type Ending, type Report, TextReport } from "./report.ts";
+import { type RunOptions, sessionLimits, sessionToResume } from "./run-options.ts";
 
-/** Prints the answer on stdout, and the tool calls on stderr. Resolves with the exit code. */
-export async function printAnswer(prompt: string, given: AgentOptions): Promise<number> {
-  const options = checkedOptions(given);
-  const [input, output] = [new PassThrough(), new PassThrough()];
-  const served = serve(options, { input, output }).finally(() => output.end());
-  const { client, ndJsonStream, PROTOCOL_VERSION } = await import("@agentclientprotocol/sdk/unstable");
-  const printer = new Printer();
-  // Whoever was reading has gone, as with `| head`.
-  process.stdout.on("error", () => input.end());
+const EARLY_ENDS: Partial<Record<StopReason, string>> = {
+  max_turn_requests: "The turn reached its limit of steps. Raise --max-turns, or go on with --continue.",
+  cancelled: "The turn was cancelled.",
+};
 
-  const app = client({ name: "cortex" })
-    .onNotification("session/update", ({ params }) => printer.show(params.update))
-    .onRequest("session/request_permission", () => {
-      printer.aside("  not approved: nobody can be asked here. Pass --bypass, or allow it in permissions.json.");
-      return { outcome: { outcome: "selected", optionId: "reject_once" } };
-    });
-  const stream = ndJsonStream(Writable.toWeb(input), Readable.toWeb(output) as ReadableStream<Uint8Array>);
-  const problem = await app
-    .connectWith(stream, async (agent) => {
-      await agent.request("initialize", {
-        protocolVersion: PROTOCOL_VERSION,
-        clientCapabilities: { session: { notices: {} } },
-      });
-      const { sessionId } = await agent.request("session/new", {
-        cwd: options.workdir ?? process.cwd(),
-        mcpServers: [],
-      });
-      const { stopReason } = await agent.request("session/prompt", {
-        sessionId,
-        prompt: [{ type: "text", text: prompt }],
-      });
-      return stopReason === "end_turn" ? undefined : `The turn ended early (${stopReason}).`;
-    })
-    .catch(messageOf);
-
-  printer.endLine();
-  if (problem) printer.aside(`cortex: ${problem}`);
-  input.end();
-  await Promise.all([served, new Promise((resolve) => process.stdout.write("", resolve))]);
-  return problem ? 1 : 0;
+function promptOf(text: string | undefined, input: string, { agentCapabilities }: InitializeResponse): ContentBlock[] {
+  if (!input || !text?.trim()) return [{ type: "text", text: input || (text ?? "") }];
+  const context: ContentBlock = agentCapabilities?.promptCapabilities?.embeddedContext
+    ? { type: "resource", resource: { uri: "cortex://piped/stdin", mimeType: "text/plain", text: input } }
+    : { type: "text", text: input };
+  return [{ type: "text", text }, context];
 }
 
-class Printer {
-  #midLine = false;
+async function openSession(
+  agent: ClientContext,
+  options: RunOptions,
+  cwd: string,
+): Promise<{ sessionId: string; model?: string }> {
+  const which = sessionToResume(options);
+  const stored = which ? await findSession(agent, which, cwd) : undefined;
+  // Nobody can try again once a slow server is up, so the prompt waits for them all.
+  const place: NewSessionRequest = {
+    cwd: stored?.cwd ?? cwd,
+    mcpServers: [],
+    _meta: { cortex: { ...sessionLimits(options), awaitMcp: true } },
+  };
+  const { sessionId, configOptions } = stored
+    ? { ...(await agent.request("session/resume", { ...place, sessionId: stored.sessionId })), ...stored }
+    : await agent.request("session/new", place);
+  if (options.plan) await agent.request("session/set_config_option", { sessionId, configId: "mode", value: "plan" });
+  return { sessionId, model: configOptions?.find(({ id }) => id === "model")?.currentValue.toString() };
+}
 
-  show(update: SessionUpdate): void {
-    if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
-      const { text } = update.content;
-      process.stdout.write(process.stdout.isTTY ? printable(text) : text);
-      this.#midLine = !text.endsWith("\n");
-    }
-    if (update.sessionUpdate === "tool_call") this.aside(`• ${update.title}`);
-    if (update.sessionUpdate === "notice") this.aside(update.title);
-  }
+function listening(app: ClientApp, report: Report): ClientApp {
+  return app
+    .onNotification("session/update", ({ params }) => report.show(params.update))
+    .onRequest("session/request_permission", ({ params: { toolCall, options } }) => {
+      report.denied(toolCall);
+      const optionId = options.find(({ kind }) => kind === "reject_once")?.optionId;
+      return { outcome: optionId ? { outcome: "selected", optionId } : { outcome: "cancelled" } };
+    });
+}
 
-  aside(line: string): void {
-    this.endLine();
-    process.stderr.write(`${printable(line)}\n`);
-  }
+/** Resolves with the exit code. With no `-p`, the piped input is the prompt. */
+export async function printAnswer(options: RunOptions): Promise<number> {
+  const { workdir = process.cwd() } = checkedOptions(options);
+  if (sessionToResume(options) === "pick")
+    throw new Failure("invalid", "There is no terminal to pick a session in. Give --resume an id, or use --continue.");
+  const input = await pipedInput();
+  if (options.print === undefined && !input)
+    throw new Failure("invalid", 'A session needs a terminal. To run one prompt, use -p "PROMPT" or pipe it in.');
+  const report =
+    options.outputFormat === "stream-json" ? new (await import("./stream-json.ts")).JsonReport() : new TextReport();
 
-  endLine(): void {
-    if (this.#midLine) process.stdout.write("\n");
-    this.#midLine = false;
-  }
+  const ending = await withAgent(
+    options,
+    (app) => listening(app, report),
+    async (agent, introduction): Promise<Ending> => {
+      const { sessionId, model } = await openSession(agent, options, workdir);
+      report.begin({ agent, sessionId, model, cwd: workdir });
+      const prompt = promptOf(options.print, input, introduction);
+      const { stopReason } = await agent.request("session/prompt", { sessionId, prompt });
+      await report.settled();
+      if (stopReason === "end_turn") return { stopReason };
+      return { stopReason, problem: EARLY_ENDS[stopReason] ?? `The turn ended early (${stopReason}).` };
+    },
+  ).catch((error): Ending => ({ problem: messageOf(error) }));
+
+  await report.end(ending);
+  if (ending.problem) process.stderr.write(`cortex: ${printable(ending.problem)}\n`);
+  await flushed();
+  return ending.problem ? 1 : 0;
 }

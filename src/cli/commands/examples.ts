@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+
+/** `cortex --help` shows these. */
+const FIRST_STEPS = [
+  "cortex",
+  "cortex --continue",
+  'cortex -p "Explain this project"',
+  'git diff | cortex -p "Review this" --output-format stream-json',
+  "cortex -p \"Fix the tests\" --allowed-tools edit 'bash(npm:*)' --max-turns 20",
+  "cortex setup zed",
+];
+
+/** A command's help shows those that run it, or a command below it. */
+const EXAMPLES = [
+  "cortex acp serve",
+  "cortex acp serve -m anthropic/auto -w ~/project",
+  "cortex setup zed",
+  "cortex setup jetbrains -m ollama/qwen3",
+  "cortex conversations list",
+  "cortex conversations list --all --json",
+  "cortex conversations show > latest.md",
+  "cortex conversations delete 1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed",
+  "cortex doctor",
+  "cortex completion bash >> ~/.bashrc",
+  "cortex completion zsh >> ~/.zshrc",
+  "cortex completion fish > ~/.config/fish/completions/cortex.fish",
+];
+
+function pathOf(command: Command): string {
+  return command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
+}
+
+/** For every command, including those that are defined later. One that has examples of its own keeps them. */
+export function addExamples(program: Command): void {
+  program.addHelpText("afterAll", ({ command }) => {
+    const lines = command.parent
+      ? EXAMPLES.filter((line) => `${line} `.startsWith(`${pathOf(command)} `))
+      : FIRST_STEPS;
+    const hasItsOwn = (command as unknown as NodeJS.EventEmitter).listenerCount("afterHelp") > 0;
+    return lines.length === 0 || hasItsOwn ? "" : `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+  });
+}

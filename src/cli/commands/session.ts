@@ -1,0 +1,40 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { printable } from "../../text/display.ts";
+import type { RunOptions } from "../run-options.ts";
+import { withAgentOptions } from "./agent-options.ts";
+
+/** Commander suggests a command for a mistyped one only where there is no action, unless this is called. */
+type Suggesting = Command & { unknownCommand: () => never };
+
+function positive(text: string): number {
+  if (!/^\s*[1-9]\d{0,8}\s*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+  return Number(text);
+}
+
+/** `cortex` with no command: a session in the terminal, or one prompt without it. */
+export function defineSession(program: Command): void {
+  withAgentOptions(program)
+    .option("-r, --resume [id]", "go on with a session: the one with this id, or one picked from a list")
+    .addOption(new Option("--continue", "go on with this folder's latest session").conflicts("resume"))
+    .option("--plan", "start in plan mode")
+    .option("-p, --print <prompt>", "run one prompt, print the answer and exit; piped input is its context")
+    .addOption(new Option("--output-format <format>", "of -p").choices(["text", "stream-json"]))
+    .option("--allowed-tools <rules...>", "run these without asking, as in read,edit or 'bash(git:*)'")
+    .option("--disallowed-tools <rules...>", "never run these, whatever allows them")
+    .option("--max-turns <count>", "stop a prompt after this many answers of the model", positive)
+    .argument("[command]")
+    .usage("[options] [command]")
+    .action(async (word: string | undefined, options: RunOptions) => {
+      if (word !== undefined) {
+        program.args[0] = printable(word);
+        program.showHelpAfterError('To run a prompt, use -p "PROMPT". For the commands, see cortex --help.');
+        (program as Suggesting).unknownCommand();
+      }
+      const hasScreen = process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== "dumb";
+      process.exit(
+        hasScreen && options.print === undefined && options.outputFormat === undefined
+          ? await (await import("../interactive.ts")).openTerminal(options)
+          : await (await import("../print.ts")).printAnswer(options),
+      );
+    });
+}

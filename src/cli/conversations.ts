@@ -1,0 +1,99 @@
+/** `cortex conversations`. Reading takes no lock, so it works on a session that is open elsewhere. */
+import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import { Failure, messageOf } from "../actors/failure.ts";
+import { storedEntries, storedInfo } from "../chain/recorder/recording.ts";
+import { replay } from "../chain/recorder/replay.ts";
+import { listSessions, type Page } from "../store/catalogue.ts";
+import { textOfBlock } from "../terminal/transcript.ts";
+import { age } from "../text/age.ts";
+import { headline, printable } from "../text/display.ts";
+import { flushed, withAgent } from "./local-agent.ts";
+
+const HEADINGS: Partial<Record<SessionUpdate["sessionUpdate"], string>> = {
+  user_message_chunk: "You",
+  agent_message_chunk: "Agent",
+  tool_call: "Agent",
+};
+
+function print(text: string): void {
+  // Whoever was reading may have gone, as with `| head`.
+  process.stdout.on("error", () => {}).write(`${printable(text)}\n`);
+}
+
+function sessionsIn(cwd: string | undefined): Page["sessions"] {
+  let { sessions, nextCursor: cursor } = listSessions({ cwd });
+  while (cursor) {
+    const page = listSessions({ cwd, cursor });
+    [sessions, cursor] = [sessions.concat(page.sessions), page.nextCursor];
+  }
+  return sessions;
+}
+
+export function listConversations({ all, json }: { all?: boolean; json?: boolean }): void {
+  const sessions = sessionsIn(all ? undefined : process.cwd());
+  const records = sessions.map(({ sessionId, updatedMs, info: { cwd, title } }) => {
+    return { sessionId, cwd, title: title ?? null, updatedAt: new Date(updatedMs).toISOString() };
+  });
+  const rows = sessions.map(({ sessionId, updatedMs, info: { cwd, title } }) => {
+    return `${sessionId}  ${age(updatedMs).padEnd(10)}  ${headline(title ?? "(untitled)", 80)}${all ? `  (${cwd})` : ""}`;
+  });
+  if (json) print(JSON.stringify(records, null, 2));
+  else if (rows.length > 0) print(rows.join("\n"));
+  else
+    process.stderr.write(`There are no sessions${all ? "" : " in this folder. --all lists those of every folder"}.\n`);
+}
+
+function asMarkdown(updates: SessionUpdate[]): string {
+  let text = "";
+  let speaker: string | undefined;
+  let last: string | undefined;
+  for (const update of updates) {
+    const heading = HEADINGS[update.sessionUpdate];
+    if (!heading) continue;
+    const part = `${update.sessionUpdate} ${"messageId" in update ? update.messageId : ""}`;
+    if (heading !== speaker) text += `\n\n## ${heading}`;
+    if (part !== last) text += "\n\n";
+    else if (update.sessionUpdate !== "agent_message_chunk") text += "\n";
+    [speaker, last] = [heading, part];
+    if (update.sessionUpdate === "tool_call") text += `- ${update.title}`;
+    if (update.sessionUpdate === "user_message_chunk" || update.sessionUpdate === "agent_message_chunk")
+      text += textOfBlock(update.content);
+  }
+  return text;
+}
+
+export function showConversation(id: string | undefined, { json }: { json?: boolean }): void {
+  const sessionId = id?.trim() ?? sessionsIn(process.cwd()).find(({ info }) => info.title)?.sessionId;
+  if (!sessionId) throw new Failure("not_found", "This folder has no session. See cortex conversations list --all.");
+  const info = storedInfo(sessionId);
+  const { records, damaged } = storedEntries(sessionId, info);
+  const updates = replay(records);
+  print(
+    json
+      ? updates.map((update) => JSON.stringify(update)).join("\n")
+      : `# ${info.title ?? sessionId}${asMarkdown(updates)}`,
+  );
+  if (damaged > 0) process.stderr.write(`cortex: damaged records that could not be read: ${damaged}.\n`);
+}
+
+/** Through the agent, which knows all that belongs to a session. Resolves with the exit code. */
+export async function deleteConversations(ids: string[]): Promise<number> {
+  let code = 0;
+  await withAgent(
+    {},
+    (app) => app,
+    async (agent) => {
+      for (const sessionId of ids.map((id) => id.trim())) {
+        await agent.request("session/delete", { sessionId }).then(
+          () => print(`Deleted ${sessionId}.`),
+          (error) => {
+            process.stderr.write(`cortex: ${printable(messageOf(error))}\n`);
+            code = 1;
+          },
+        );
+      }
+    },
+  );
+  await flushed();
+  return code;
+}

@@ -1,0 +1,28 @@
+import type { AgentOptions } from "../acp/sessions.ts";
+
+/** The options of `cortex` with no command. */
+export type RunOptions = AgentOptions & {
+  resume?: string | true;
+  continue?: boolean;
+  plan?: boolean;
+  print?: string;
+  outputFormat?: "text" | "stream-json";
+  allowedTools?: string[];
+  disallowedTools?: string[];
+  maxTurns?: number;
+};
+
+/** People part rules with commas and with spaces, and a rule's filter may hold either. */
+function rulesIn(words: string[] | undefined): string[] | undefined {
+  return words?.flatMap((word) => word.match(/(?:[^\s,(]|\((?:[^()]|\([^()]*\))*\)?)+/g) ?? []);
+}
+
+/** The `_meta.cortex` of a request that opens a session. */
+export function sessionLimits({ allowedTools, disallowedTools, maxTurns }: RunOptions): object {
+  return { allowedTools: rulesIn(allowedTools), disallowedTools: rulesIn(disallowedTools), maxTurns };
+}
+
+/** An id, `last`, `pick`, or undefined for a new session. */
+export function sessionToResume(options: RunOptions): string | undefined {
+  return options.continue ? "last" : options.resume === true ? "pick" : options.resume?.trim();
+}

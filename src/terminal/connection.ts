@@ -1,0 +1,56 @@
+/** The client's end of ACP. */
+import { Readable, Writable } from "node:stream";
+import {
+  type ClientCapabilities,
+  type ClientContext,
+  type CreateElicitationRequest,
+  type CreateElicitationResponse,
+  client,
+  type InitializeResponse,
+  ndJsonStream,
+  PROTOCOL_VERSION,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+  type SessionUpdate,
+} from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
+import type { Signal } from "../actors/cancellation.ts";
+import type { AgentProcess } from "./agent-process.ts";
+
+const CAPABILITIES: ClientCapabilities = {
+  session: { notices: {} },
+  elicitation: { form: {}, url: {} },
+  _meta: { symmacp: { agentTurns: true } },
+};
+
+const aboutSession = z.object({ sessionId: z.string() });
+
+/** What the agent asks of the user. `signal` withdraws the question. */
+export type User = {
+  approve: (request: RequestPermissionRequest, signal: Signal) => Promise<RequestPermissionResponse>;
+  elicit: (request: CreateElicitationRequest, signal: Signal) => Promise<CreateElicitationResponse>;
+};
+
+export type Listener = User & {
+  update: (sessionId: string, update: SessionUpdate) => void;
+  /** A turn that the agent's side began has started or ended. */
+  agentTurn: (sessionId: string, isRunning: boolean) => void;
+};
+
+export type Connection = { agent: ClientContext; introduction: InitializeResponse };
+
+export async function connect({ child }: AgentProcess, version: string, listener: Listener): Promise<Connection> {
+  const { agent } = client({ name: "cortex" })
+    .onNotification("session/update", ({ params }) => listener.update(params.sessionId, params.update))
+    .onNotification("_symmacp/turn_started", aboutSession, ({ params }) => listener.agentTurn(params.sessionId, true))
+    .onNotification("_symmacp/turn_ended", aboutSession, ({ params }) => listener.agentTurn(params.sessionId, false))
+    .onRequest("session/request_permission", ({ params, signal }) => listener.approve(params, signal))
+    .onRequest("elicitation/create", ({ params, signal }) => listener.elicit(params, signal))
+    .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>));
+  const introduction = await agent.request("initialize", {
+    protocolVersion: PROTOCOL_VERSION,
+    clientInfo: { name: "cortex-terminal", version },
+    clientCapabilities: CAPABILITIES,
+  });
+  return { agent, introduction };
+}

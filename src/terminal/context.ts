@@ -1,0 +1,24 @@
+import type { Client } from "./client.ts";
+import type { Server } from "./inspection.ts";
+import type { Launch } from "./launch.ts";
+import type { Panels } from "./panels/stack.ts";
+
+/** The client as its commands and questions see it. */
+export type Context = {
+  launch: Launch;
+  client: Client;
+  panels: Panels;
+  /** The MCP servers at the latest look. */
+  servers: Server[];
+  /** Asks for a frame. */
+  changed: () => void;
+  /** Runs work whose failure the user is to be told of. */
+  attempt: (work: () => Promise<unknown>) => Promise<void>;
+  /** Prints at once, ahead of whatever is still running. */
+  print: (draw: (width: number) => string[]) => void;
+  /** Cancels the turn, and puts the prompts that were waiting back into the draft. */
+  interrupt: () => void;
+  /** Gives the terminal over to `work`. */
+  aside: (work: () => Promise<void>) => Promise<void>;
+  quit: () => void;
+};

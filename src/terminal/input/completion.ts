@@ -1,0 +1,33 @@
+/** What the word before the cursor could become: a `/command`, a `$skill` or an `@file`. */
+import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
+import { go } from "fuzzysort";
+import type { ProjectFiles } from "../project-files.ts";
+import type { Draft } from "./draft.ts";
+
+const MAX_SUGGESTIONS = 50;
+
+export type Suggestion = { text: string; detail: string };
+/** The suggestions replace the text from `from` up to the cursor. */
+export type Completion = { from: number; suggestions: Suggestion[] };
+export type Vocabulary = { commands: () => AvailableCommand[]; files: Pick<ProjectFiles, "matching"> };
+
+function isSkill({ _meta }: AvailableCommand): boolean {
+  return (_meta?.cortex as { skill?: unknown } | undefined)?.skill === true;
+}
+
+function named(sigil: string, typed: string, commands: AvailableCommand[]): Suggestion[] {
+  const found = typed ? go(typed, commands, { key: "name", limit: MAX_SUGGESTIONS }).map(({ obj }) => obj) : commands;
+  return found.map(({ name, description }) => ({ text: sigil + name, detail: description }));
+}
+
+export function complete({ text, cursor }: Draft, { commands, files }: Vocabulary): Completion | undefined {
+  const [word, sigil, typed = ""] = /(?<!\S)([/$@])(\S*)$/.exec(text.slice(0, cursor)) ?? [];
+  if (!word || text.startsWith("!")) return undefined;
+  const from = cursor - word.length;
+  const mention = (path: string): Suggestion => ({ text: /\s/.test(path) ? `@"${path}"` : `@${path}`, detail: "" });
+  const suggestions =
+    sigil === "@"
+      ? files.matching(typed, MAX_SUGGESTIONS).map(mention)
+      : named(sigil ?? "", typed, sigil === "$" ? commands().filter(isSkill) : from === 0 ? commands() : []);
+  return suggestions.length > 0 ? { from, suggestions } : undefined;
+}

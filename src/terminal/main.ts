@@ -1,0 +1,57 @@
+/** The terminal client, from its first frame to its last line. It is a bundle of its own, with ink and React in it. */
+import { constants } from "node:os";
+import { messageOf } from "../actors/failure.ts";
+import { App } from "./app.ts";
+import { offerLogin, resume } from "./commands.ts";
+import type { Context } from "./context.ts";
+import type { Launch } from "./launch.ts";
+import { bannerLines } from "./render/help.ts";
+import { paint, plain } from "./render/text.ts";
+import { prepareYoga } from "./yoga.ts";
+
+/** `complaint` is for stderr. */
+type Ending = { code: number; complaint?: string };
+
+/** Fails only where the command line asked for what cannot be. Any other trouble is shown in the session. */
+async function begin(context: Context): Promise<void> {
+  const { launch, client, attempt } = context;
+  if (launch.resume && launch.resume !== "pick") await resume(context, launch.resume);
+  else if (launch.resume) await Promise.all([client.connect(), attempt(() => resume(context, "pick"))]);
+  await client.connect();
+  await attempt(() => client.opened());
+  void attempt(() => offerLogin(context));
+  (await import("./viewers.ts")).watchServers(context);
+}
+
+/** Resolves with the exit code. */
+export async function runTerminal(launch: Launch): Promise<number> {
+  await prepareYoga();
+  let end = (_: Ending): void => {};
+  const ended = new Promise<Ending>((resolve) => {
+    end = resolve;
+  });
+  const { context, screen, display } = new App(launch, () => end({ code: 0 }));
+  const { client } = context;
+  for (const signal of ["SIGTERM", "SIGHUP"] as const)
+    process.on(signal, () => end({ code: 128 + constants.signals[signal] }));
+  process.on("SIGINT", () => screen.isOpen && end({ code: 130 }));
+  process.on("uncaughtException", (error) => end({ code: 1, complaint: error.stack }));
+  // The window has been closed.
+  for (const stream of [process.stdin, process.stdout]) stream.on("error", () => end({ code: 1 }));
+  process.stdin.on("end", () => end({ code: 1 }));
+
+  client.session.transcript.add({ kind: "drawn", draw: (width) => bannerLines(launch.version, launch.cwd, width) });
+  screen.open();
+  display.draw();
+  begin(context).catch((error) => end({ code: 1, complaint: messageOf(error) }));
+
+  const { code, complaint } = await ended;
+  const { id, isUsed, transcript } = client.session;
+  transcript.endTurn();
+  if (!complaint) display.flush();
+  screen.close();
+  if (complaint) process.stderr.write(`cortex: ${plain(complaint)}\n`);
+  if (isUsed && id) process.stdout.write(`${paint.quiet("To go on:")} cortex --resume ${plain(id)}\n`);
+  await client.stop();
+  return code;
+}

@@ -1,0 +1,27 @@
+/** A list of which one row is chosen. */
+import { columns, paint, type Size } from "../render/text.ts";
+
+/** The cells of one row. */
+export type Choice = string[];
+
+const STEPS: Record<string, number> = { up: -1, "ctrl+p": -1, down: 1, "ctrl+n": 1 };
+
+/** Where a key moves the choice. Undefined for a key that does not. */
+export function step(name: string, chosen: number, length: number): number | undefined {
+  const by = STEPS[name];
+  return by === undefined ? undefined : (chosen + by + length) % Math.max(length, 1);
+}
+
+/** As many rows as fit, around the chosen one. */
+export function choiceLines(choices: Choice[], chosen: number, { columns: width, rows }: Size): string[] {
+  const scrolls = choices.length > rows && rows > 1;
+  const room = Math.max(scrolls ? rows - 1 : rows, 1);
+  const first = Math.max(0, Math.min(chosen - Math.floor(room / 2), choices.length - room));
+  const shown = choices
+    .slice(first, first + room)
+    .map(([name = "", ...rest], index) => [first + index === chosen ? paint.accent.bold(name) : name, ...rest]);
+  const lines = columns(shown, width - 2).map(
+    (line, index) => (first + index === chosen ? paint.accent("❯ ") : "  ") + line,
+  );
+  return scrolls ? [...lines, paint.quiet(`  ${chosen + 1} of ${choices.length}`)] : lines;
+}

@@ -1,0 +1,89 @@
+/** One field of a form that a server asks the user to fill in. */
+import type { ElicitationContentValue, ElicitationPropertySchema } from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
+import { Draft } from "../input/draft.ts";
+import type { Key } from "../input/keys.ts";
+import { oneLine, paint, type Size } from "../render/text.ts";
+import { choiceLines, step } from "./choices.ts";
+import type { PanelView } from "./panel.ts";
+
+type Option = { label: string; value: string | boolean | undefined };
+
+const titled = z.array(z.object({ const: z.string(), title: z.string() }));
+const listing = z.object({ enum: z.array(z.string()).nullish(), oneOf: titled.nullish(), anyOf: titled.nullish() });
+
+function optionsOf(schema: ElicitationPropertySchema): Option[] {
+  if (schema.type === "boolean") return [true, false].map((value) => ({ label: value ? "Yes" : "No", value }));
+  const { enum: values, oneOf, anyOf } = listing.safeParse("items" in schema ? schema.items : schema).data ?? {};
+  const named = (oneOf ?? anyOf)?.map(({ const: value, title }) => ({ label: title, value }));
+  return named ?? values?.map((value) => ({ label: value, value })) ?? [];
+}
+
+export class Field {
+  readonly isMultiple: boolean;
+  readonly #schema: ElicitationPropertySchema;
+  readonly #isRequired: boolean;
+  /** Empty for a field that is typed. */
+  readonly #options: Option[];
+  readonly #ticked: Set<unknown>;
+  readonly #draft = new Draft();
+  #chosen: number;
+
+  constructor(schema: ElicitationPropertySchema, isRequired: boolean) {
+    const preset = schema.default ?? undefined;
+    this.#schema = schema;
+    this.#isRequired = isRequired;
+    this.isMultiple = schema.type === "array";
+    this.#options = optionsOf(schema);
+    const maySkip = this.#options.length > 0 && !isRequired && !this.isMultiple;
+    if (maySkip) this.#options.push({ label: "Leave it out", value: undefined });
+    this.#chosen = Math.max(
+      this.#options.findIndex(({ value }) => value === preset),
+      0,
+    );
+    this.#ticked = new Set(Array.isArray(preset) ? preset : []);
+    this.#draft.set(String(preset ?? ""));
+  }
+
+  view(size: Size): Pick<PanelView, "lines" | "cursor"> {
+    if (this.#options.length === 0) {
+      const { lines, cursor } = this.#draft.layout(size.columns - 2);
+      return { lines: [paint.accent("❯ ") + lines[cursor.y]], cursor: { x: cursor.x + 2, y: 0 } };
+    }
+    const box = ({ value }: Option): string => (this.isMultiple ? (this.#ticked.has(value) ? "[x] " : "[ ] ") : "");
+    const choices = this.#options.map((option) => [box(option) + oneLine(option.label)]);
+    return { lines: choiceLines(choices, this.#chosen, size) };
+  }
+
+  press(key: Key): void {
+    const value = this.#options[this.#chosen]?.value;
+    if (this.#options.length === 0) this.#draft.press(key);
+    else if (key.text === " " && !this.#ticked.delete(value)) this.#ticked.add(value);
+    else this.#chosen = step(key.name, this.#chosen, this.#options.length) ?? this.#chosen;
+  }
+
+  /** What has been entered, or what is wrong with it. */
+  read(): { value?: ElicitationContentValue; problem?: string } {
+    const value = this.#value();
+    if (value === undefined) return this.#isRequired ? { problem: "This is required." } : {};
+    const rules = Object.entries(this.#schema).filter(([, rule]) => rule !== null);
+    try {
+      const { error } = z.fromJSONSchema(Object.fromEntries(rules)).safeParse(value);
+      return error ? { problem: error.issues[0]?.message } : { value };
+    } catch {
+      // Rules that cannot be understood are left for the server to apply.
+      return { value };
+    }
+  }
+
+  #value(): ElicitationContentValue | undefined {
+    if (this.isMultiple) {
+      const ticked = this.#options.filter(({ value }) => this.#ticked.has(value)).map(({ value }) => String(value));
+      return ticked.length > 0 || this.#isRequired ? ticked : undefined;
+    }
+    if (this.#options.length > 0) return this.#options[this.#chosen]?.value;
+    const text = this.#draft.text.trim();
+    if (text === "") return undefined;
+    return this.#schema.type === "string" || Number.isNaN(Number(text)) ? text : Number(text);
+  }
+}

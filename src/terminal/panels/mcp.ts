@@ -1,0 +1,69 @@
+/** `/mcp`: the servers as they are now, and the keys that act on one. */
+import type { Server, ServerChange } from "../inspection.ts";
+import { count, oneLine, type Paint, paint, plain, wrap } from "../render/text.ts";
+import { choiceLines, step } from "./choices.ts";
+import type { Opener, PanelView } from "./panel.ts";
+
+const DETAIL_ROWS = 6;
+
+const PAINTS: Record<string, Paint> = {
+  connected: paint.good,
+  connecting: paint.warning,
+  reconnecting: paint.warning,
+  failed: paint.bad,
+};
+
+export type McpControls = {
+  servers: () => Server[];
+  change: (change: ServerChange) => void;
+  showTools: (server: Server) => void;
+};
+
+function cells({ name, transport, status, tools, disabled, error }: Server): string[] {
+  const state = disabled ? "off" : status.replace("_", " ");
+  return [
+    oneLine(name),
+    paint.quiet(oneLine(transport)),
+    (PAINTS[state] ?? paint.quiet)(oneLine(state)),
+    count(tools, "tool"),
+    paint.quiet(oneLine(error ?? "")),
+  ];
+}
+
+export function mcpViewer({ servers, change, showTools }: McpControls): Opener<void> {
+  let chosen = 0;
+  return () => ({
+    view({ columns, rows }): PanelView {
+      const title = "MCP servers";
+      chosen = Math.max(0, Math.min(chosen, servers().length - 1));
+      const server = servers()[chosen];
+      if (!server)
+        return { title, lines: wrap("There are none. Add one with cortex mcp add.", columns), keys: ["esc close"] };
+      const list = choiceLines(servers().map(cells), chosen, { columns, rows: Math.max(rows - DETAIL_ROWS, 2) });
+      const error = oneLine(server.error ?? "");
+      const isCut = error !== "" && !list.some((line) => line.includes(error));
+      const detail = isCut ? ["", ...wrap(paint.quiet(plain(server.error ?? "")), columns)].slice(0, DETAIL_ROWS) : [];
+      const keys = [
+        `space turn ${server.disabled ? "on" : "off"}`,
+        "r reconnect",
+        "l log in",
+        "enter tools",
+        "esc close",
+      ];
+      return { title, lines: [...list, ...detail], keys };
+    },
+    press({ name: key, text }): void {
+      chosen = step(key, chosen, servers().length) ?? chosen;
+      const server = servers()[chosen];
+      if (!server) return;
+      const actions: Record<string, ServerChange["action"]> = {
+        " ": server.disabled ? "enable" : "disable",
+        r: "reconnect",
+        l: "login",
+      };
+      const action = key === "text" && actions[text];
+      if (action) change({ action, name: server.name });
+      else if (key === "enter") showTools(server);
+    },
+  });
+}

@@ -1,0 +1,16 @@
+import type { Point } from "../input/draft.ts";
+import type { Key } from "../input/keys.ts";
+import type { Size } from "../render/text.ts";
+
+/** `cursor` is among `lines`. `asks`: something waits for the answer. */
+export type PanelView = { title: string; lines: string[]; keys: string[]; cursor?: Point; asks?: boolean };
+
+/** Takes the composer's place, and the keyboard, until it is closed. */
+export type Panel = {
+  /** `size` is the room for the lines. */
+  view: (size: Size) => PanelView;
+  press: (key: Key) => void;
+};
+
+/** Makes a panel, given the way to close it with a result. Esc closes any panel, with none. */
+export type Opener<Result> = (close: (result?: Result) => void) => Panel;

@@ -1,0 +1,52 @@
+import { Draft } from "../input/draft.ts";
+import { paint } from "../render/text.ts";
+import { type Choice, choiceLines, step } from "./choices.ts";
+import type { Opener, PanelView } from "./panel.ts";
+
+const MAX_ROWS = 14;
+
+export type Picking<Item> = {
+  title: string;
+  /** Asked at each frame, so the list may grow while it is open. */
+  items: () => Item[];
+  cells: (item: Item, width: number) => Choice;
+  /** What a search looks through. */
+  words: (item: Item) => string;
+  whenEmpty: () => string;
+  keys?: string[];
+  /** For the keys that the picker has no use for. */
+  press?: (name: string, item: Item | undefined) => void;
+};
+
+/** A list that narrows to the items which hold every word that is typed. */
+export function picker<Item>({ title, items, cells, words, whenEmpty, keys = [], press }: Picking<Item>): Opener<Item> {
+  const query = new Draft();
+  let chosen = 0;
+  const found = (): Item[] => {
+    const wanted = query.text.toLowerCase().normalize().split(/\s+/);
+    return items().filter((item) => wanted.every((word) => words(item).toLowerCase().normalize().includes(word)));
+  };
+  return (close) => ({
+    view({ columns, rows }): PanelView {
+      const choices = found().map((item) => cells(item, columns));
+      chosen = Math.max(0, Math.min(chosen, choices.length - 1));
+      const typed = query.layout(columns - 8);
+      const list = choiceLines(choices, chosen, { columns, rows: Math.min(rows - 1, MAX_ROWS) });
+      const nothing = paint.quiet(`  ${query.text && items().length > 0 ? "Nothing matches." : whenEmpty()}`);
+      return {
+        title,
+        lines: [paint.quiet("Search: ") + typed.lines[typed.cursor.y], ...(list.length > 0 ? list : [nothing])],
+        cursor: { x: typed.cursor.x + 8, y: 0 },
+        keys: ["enter choose", ...keys, "esc close"],
+      };
+    },
+    press(key): void {
+      const matches = found();
+      const moved = step(key.name, chosen, matches.length);
+      if (moved !== undefined) chosen = moved;
+      else if (key.name === "enter" && matches.length > 0) close(matches[chosen]);
+      else if (query.press(key)) chosen = 0;
+      else press?.(key.name, matches[chosen]);
+    },
+  });
+}

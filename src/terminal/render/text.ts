@@ -1,0 +1,91 @@
+/** Measuring and fitting styled text. A "line" is a string that fits its width and closes every style it opens. */
+import { homedir } from "node:os";
+import chalk from "chalk";
+import cliTruncate from "cli-truncate";
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
+import { printable } from "../../text/display.ts";
+
+if (process.env.NO_COLOR) chalk.level = 0;
+
+/** Only the terminal's own sixteen colours, which the user has tuned to their background. */
+export const paint = {
+  accent: chalk.cyan,
+  quiet: chalk.dim,
+  strong: chalk.bold,
+  good: chalk.green,
+  warning: chalk.yellow,
+  bad: chalk.red,
+};
+
+export type Paint = (text: string) => string;
+export type Size = { columns: number; rows: number };
+
+export const hasColour = chalk.level > 0;
+
+/** All outside text passes here before it is styled, so that it can neither drive the terminal nor upset widths. */
+export function plain(text: string): string {
+  return printable(text).replaceAll("\r\n", "\n").replaceAll("\t", "    ");
+}
+
+/** Outside text for one row. */
+export function oneLine(text: string): string {
+  return plain(text.slice(0, 2_000).replace(/\s+/g, " ").trim());
+}
+
+/** Text whose every character is one cell wide, which spares the measuring. */
+const SIMPLE = /^[ -~]*$/;
+
+/** Breaks at spaces where it can. */
+export function wrap(text: string, width: number): string[] {
+  return text.split("\n").flatMap((line) => {
+    if (stringWidth(line) <= width) return line;
+    const [first = "", ...rest] = wrapAnsi(line, Math.max(width, 2), { hard: true, trim: false }).split("\n");
+    return [first, ...rest.map((row) => row.replace(/^ /, "")).filter(Boolean)];
+  });
+}
+
+/** Breaks at the edge, and keeps every space: for code and output. */
+export function fold(text: string, width: number): string[] {
+  const columns = Math.max(width, 2);
+  return text.split("\n").flatMap((line) => {
+    if (stringWidth(line) <= columns) return line;
+    if (SIMPLE.test(line)) return line.match(new RegExp(`.{1,${columns}}`, "g")) ?? [];
+    return wrapAnsi(line, columns, { hard: true, trim: false, wordWrap: false }).split("\n");
+  });
+}
+
+export function fit(line: string, width: number): string {
+  return stringWidth(line) <= width ? line : cliTruncate(line, Math.max(width, 1));
+}
+
+export function pad(line: string, width: number): string {
+  const fitted = fit(line, width);
+  return fitted + " ".repeat(Math.max(0, width - stringWidth(fitted)));
+}
+
+/** Puts `first` before the first line, and `rest` before the others. */
+export function hang(lines: string[], first: string, rest = " ".repeat(stringWidth(first))): string[] {
+  return lines.map((line, index) => (index === 0 ? first + line : line && rest + line));
+}
+
+/** Lines up the cells of each row. The last column takes what room is left, and no other more than two fifths. */
+export function columns(rows: string[][], width: number): string[] {
+  const widest = (column: number): number => Math.max(...rows.map((row) => stringWidth(row[column] ?? "")));
+  const widths = (rows[0] ?? []).map((_, column) => Math.min(widest(column), Math.floor(width * 0.4)));
+  return rows.map((row) => {
+    const cells = row.map((cell, column) => (column === row.length - 1 ? cell : pad(cell, widths[column] ?? 0)));
+    return fit(cells.join("  ").trimEnd(), width);
+  });
+}
+
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** A folder's end says the most about it. */
+export function shortPath(path: string, width: number): string {
+  const home = homedir();
+  const short = path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+  return cliTruncate(oneLine(short), Math.max(width, 1), { position: "start" });
+}

@@ -1,0 +1,73 @@
+/** The terminal itself: its modes, its keys, and ink. Whatever ends the client, it is left as it was found. */
+import { type Instance, render, useStdout } from "ink";
+import type { ReactNode } from "react";
+import { type Key, keyDecoder } from "./input/keys.ts";
+import type { Size } from "./render/text.ts";
+import { type Frame, View } from "./view.tsx";
+
+const { stdin, stdout } = process;
+
+const PASTE_MODE = { on: "\x1b[?2004h", off: "\x1b[?2004l" };
+/** The window alone. The scrollback is the user's. */
+const CLEAR = "\x1b[H\x1b[J";
+const NOTHING: Frame = { above: [], below: [] };
+/** Without a limit ink draws at once, which lets a keystroke overtake the stream. */
+const OPTIONS = { maxFps: 0, exitOnCtrlC: false };
+
+export class Screen {
+  readonly #keys: (data: Buffer | string) => void;
+  #ink: Instance | undefined;
+  #printAbove = (_: string): void => {};
+
+  constructor(onKey: (key: Key) => void, onResize: () => void) {
+    const decoder = keyDecoder(onKey);
+    this.#keys = (data) => decoder.write(data);
+    // Before ink's own listener, which would draw the lines of the old width.
+    stdout.on("resize", () => this.isOpen && onResize());
+    process.on("exit", () => this.close());
+  }
+
+  get isOpen(): boolean {
+    return this.#ink !== undefined;
+  }
+
+  /** The last column stays empty, since terminals differ in how wide some characters are. The cursor needs a row. */
+  get size(): Size {
+    return { columns: Math.max((stdout.columns || 80) - 1, 10), rows: Math.max((stdout.rows || 24) - 1, 4) };
+  }
+
+  open(): void {
+    stdin.setRawMode(true).on("data", this.#keys).resume();
+    stdout.write(PASTE_MODE.on);
+    this.#ink = render(<this.Root frame={NOTHING} />, OPTIONS);
+  }
+
+  /** `printed` goes above the frame, for good. The terminal gets both in one write. */
+  draw(frame: Frame, printed: string[]): void {
+    stdout.cork();
+    this.#ink?.rerender(<this.Root frame={frame} />);
+    if (printed.length > 0) this.#printAbove(`${printed.join("\n")}\n`);
+    stdout.uncork();
+  }
+
+  /** The terminal has wrapped the old frame in its own way, so there is no telling where that now begins. */
+  clear(): void {
+    this.#ink?.unmount();
+    stdout.write(CLEAR);
+    this.#ink = render(<this.Root frame={NOTHING} />, OPTIONS);
+  }
+
+  close(): void {
+    if (!this.#ink) return;
+    this.draw(NOTHING, []);
+    this.#ink.unmount();
+    this.#ink = undefined;
+    stdout.write(PASTE_MODE.off);
+    stdin.off("data", this.#keys).pause().setRawMode(false);
+  }
+
+  readonly Root = ({ frame }: { frame: Frame }): ReactNode => {
+    this.#printAbove = useStdout().write;
+    return <View {...frame} />;
+  };
+}

@@ -1,0 +1,92 @@
+/**
+ * Parts the transcript in two. What is final is printed once and left to the terminal's own scrollback, so that
+ * selecting and searching work as anywhere else, and the length of a session costs a frame nothing.
+ */
+import { isCode } from "./pieces.ts";
+import { entryLines } from "./render/entry.ts";
+import { count, type Size } from "./render/text.ts";
+import type { Entry, Transcript } from "./transcript.ts";
+
+/** A frame prints for no longer than this, so that keys are read in between. */
+const BUDGET_MS = 6;
+/** Of a session that is resumed. */
+const REPLAYED_ENTRIES = 200;
+/** The last lines of a growing code block may yet turn out to be its fence. */
+const UNSTEADY_LINES = 2;
+
+/** `behind`: more is final than one frame could print. */
+export type Advance = { printed: string[]; live: string[]; behind: boolean };
+
+export class Scrollback {
+  readonly transcript: Transcript;
+  /** The first entry that has not been printed whole, and how many of its lines have. */
+  #next = 0;
+  #linesDone = 0;
+  #preface: Entry | undefined;
+  readonly #drawn = new WeakMap<Entry, { width: number; lines: string[] }>();
+
+  constructor(transcript: Transcript) {
+    this.transcript = transcript;
+    const { entries } = transcript;
+    if (entries.length <= REPLAYED_ENTRIES) return;
+    const earliest = entries.length - REPLAYED_ENTRIES;
+    const prompt = entries.findIndex(({ kind }, index) => index >= earliest && kind === "prompt");
+    this.#next = prompt < 0 ? earliest : prompt;
+    const turns = entries.slice(0, this.#next).filter(({ kind }) => kind === "prompt").length;
+    const text = `This is the end of the session. For ${count(turns, "earlier turn")}: cortex conversations show`;
+    this.#preface = { kind: "note", tone: "info", text };
+  }
+
+  /** `isAsking`: a question is open, and names the call that waits for it. */
+  advance({ columns, rows }: Size, isAsking: boolean): Advance {
+    const { entries } = this.transcript;
+    const deadline = performance.now() + BUDGET_MS;
+    const batches = this.#preface ? [this.#linesOf(this.#preface, columns)] : [];
+    this.#preface = undefined;
+    for (let entry = entries[this.#next]; entry; entry = entries[this.#next]) {
+      if (performance.now() > deadline) return { printed: batches.flat(), live: [], behind: true };
+      const lines = this.#linesOf(entry, columns);
+      const isFinal = this.transcript.isFinal(this.#next);
+      const grows = entry.kind === "answer" && isCode(entry.text);
+      const steady = isFinal ? lines.length : grows ? Math.max(lines.length - UNSTEADY_LINES, 0) : 0;
+      batches.push(lines.slice(this.#linesDone, steady));
+      this.#linesDone = isFinal ? 0 : Math.max(this.#linesDone, steady);
+      if (!isFinal) break;
+      this.#next++;
+    }
+    const last = entries.at(-1);
+    const isAskedAbout = isAsking && last?.kind === "tool" && last.call.status === "pending";
+    const live = this.#linesBefore(entries.length - (isAskedAbout ? 1 : 0), this.#next, { columns, rows });
+    return { printed: batches.flat(), live, behind: false };
+  }
+
+  /** Forgets what was printed of an unfinished entry, whose lines break elsewhere at another width. */
+  resized(): void {
+    this.#linesDone = 0;
+  }
+
+  /** The last lines that have been printed. */
+  printed(size: Size): string[] {
+    const first = this.transcript.entries[this.#next];
+    const begun = first ? this.#linesOf(first, size.columns).slice(0, this.#linesDone) : [];
+    return size.rows > 0 ? [...this.#linesBefore(this.#next, 0, size), ...begun].slice(-size.rows) : [];
+  }
+
+  /** The last `rows` unprinted lines of the entries from `start` up to `end`. */
+  #linesBefore(end: number, start: number, { columns, rows }: Size): string[] {
+    let lines: string[] = [];
+    for (let index = end - 1; index >= start && lines.length < rows; index--) {
+      const own = this.#linesOf(this.transcript.entries[index] as Entry, columns);
+      lines = own.slice(index === this.#next ? this.#linesDone : 0).concat(lines);
+    }
+    return lines.slice(-rows);
+  }
+
+  #linesOf(entry: Entry, width: number): string[] {
+    const known = this.#drawn.get(entry);
+    if (known?.width === width) return known.lines;
+    const lines = entryLines(entry, width);
+    this.#drawn.set(entry, { width, lines });
+    return lines;
+  }
+}

@@ -1,0 +1,38 @@
+/** `!command`: the user runs a command, and the agent is told of it with the next prompt. */
+import { randomUUID } from "node:crypto";
+import type { ContentBlock, ToolCallStatus } from "@agentclientprotocol/sdk/unstable";
+import type { Signal } from "../actors/cancellation.ts";
+import { pathOf } from "../store/files.ts";
+import { fenced } from "../text/display.ts";
+import { withNote } from "../tools/bash.ts";
+import { shellFor } from "./programs.ts";
+import type { Transcript } from "./transcript.ts";
+
+const TIMEOUT_MS = 60 * 60_000;
+const LIVE_LENGTH = 4_000;
+
+export type Place = { sessionId: string; cwd: string; transcript: Transcript; changed: () => void };
+
+export async function runShellCommand(command: string, place: Place, signal: Signal): Promise<ContentBlock> {
+  const { sessionId, cwd, transcript, changed } = place;
+  const shell = shellFor(pathOf(sessionId, "output"));
+  const output = shell.newOutput();
+  const toolCallId = randomUUID();
+  const show = (status: ToolCallStatus, text: string): void => {
+    const content = [{ type: "content", content: { type: "text", text: fenced(text) } } as const];
+    transcript.apply({ sessionUpdate: "tool_call_update", toolCallId, status, content });
+    changed();
+  };
+  const call = { toolCallId, title: `! ${command}`, kind: "execute", status: "in_progress" } as const;
+  transcript.apply({ sessionUpdate: "tool_call", ...call, _meta: { byUser: true } });
+  const { ok, note } = await shell
+    .run({ command, cwd, timeoutMs: TIMEOUT_MS }, signal, (text) => {
+      output.add(text);
+      show("in_progress", output.latest(LIVE_LENGTH));
+    })
+    .catch((error) => ({ ok: false, note: signal.aborted ? "Cancelled." : error.message }));
+  const result = withNote(output.toString(), note);
+  show(ok ? "completed" : "failed", result);
+  const text = `The user ran this command:\n${fenced(command)}\nIts output:\n${fenced(result)}`;
+  return { type: "resource", resource: { uri: "cortex://terminal/command-output", mimeType: "text/markdown", text } };
+}

@@ -1,0 +1,125 @@
+/** What has been said and done in a session, as a list of entries that grows at its end. */
+import type { ContentBlock, PlanEntry, SessionUpdate, ToolCall } from "@agentclientprotocol/sdk/unstable";
+import { firstCut } from "./pieces.ts";
+
+export type Tone = "info" | "warning" | "error";
+
+/** An entry is replaced, never changed, so that its lines can be kept for as long as it lives. */
+export type Entry =
+  | { kind: "prompt" | "thought"; text: string }
+  /** One piece of an answer. `opens`: it is the first. */
+  | { kind: "answer"; text: string; opens: boolean; joined: boolean }
+  | { kind: "tool"; call: ToolCall }
+  | { kind: "plan"; steps: PlanEntry[] }
+  | { kind: "note"; tone: Tone; text: string }
+  | { kind: "drawn"; draw: (width: number) => string[] };
+
+type Streamed = Extract<Entry, { kind: "prompt" | "thought" | "answer" }>;
+
+const STREAMS = {
+  user_message_chunk: "prompt",
+  agent_thought_chunk: "thought",
+  agent_message_chunk: "answer",
+} as const;
+
+export function textOfBlock(block: ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource_link") return `[${block.name}]`;
+  if (block.type === "resource") return `[${block.resource.uri.split("/").at(-1)}]`;
+  return `[${block.type}]`;
+}
+
+export class Transcript {
+  readonly entries: Entry[] = [];
+  /** The message that is still arriving. */
+  #stream: { index: number; entry: Streamed; messageId?: string | null } | undefined;
+  /** Where each tool call is, by its id. */
+  readonly #calls = new Map<string, number>();
+  readonly #running = new Set<number>();
+
+  /** Whether the entry at `index` will stay as it is. */
+  isFinal(index: number): boolean {
+    return index !== this.#stream?.index && !this.#running.has(index);
+  }
+
+  /** Leaves a message that is arriving open, since the client may have something to say in the middle of it. */
+  add(entry: Entry): void {
+    this.entries.push(entry);
+  }
+
+  note(text: string, tone: Tone = "info"): void {
+    this.add({ kind: "note", tone, text });
+  }
+
+  apply(update: SessionUpdate): void {
+    switch (update.sessionUpdate) {
+      case "user_message_chunk":
+      case "agent_thought_chunk":
+      case "agent_message_chunk": {
+        const { content, messageId } = update;
+        const isMentioned = content.type === "resource_link" && this.#stream?.entry.text.includes(content.name);
+        const gap = content.type === "text" ? "" : " ";
+        if (!isMentioned) this.#append(STREAMS[update.sessionUpdate], gap + textOfBlock(content), messageId);
+        break;
+      }
+      case "tool_call":
+        this.#stream = undefined;
+        this.#calls.set(update.toolCallId, this.entries.length);
+        this.#place(this.entries.length, update);
+        break;
+      case "tool_call_update":
+        this.#change(update.toolCallId, update);
+        break;
+      case "plan":
+        this.#stream = undefined;
+        this.add({ kind: "plan", steps: update.entries });
+        break;
+      case "notice": {
+        const text = [update.title, update.description].filter(Boolean).join("\n");
+        this.note(text, update.severity === "error" || update.severity === "warning" ? update.severity : "info");
+        break;
+      }
+    }
+  }
+
+  /** The call as it stands, for a request that names only what has changed. */
+  call(toolCallId: string): ToolCall | undefined {
+    const entry = this.entries[this.#calls.get(toolCallId) ?? -1];
+    return entry?.kind === "tool" ? entry.call : undefined;
+  }
+
+  /** Nothing of a turn changes after its end. */
+  endTurn(): void {
+    this.#stream = undefined;
+    this.#running.clear();
+  }
+
+  #change(toolCallId: string, changes: object): void {
+    const call = this.call(toolCallId);
+    const given = Object.entries(changes).filter(([, value]) => value != null);
+    if (call) this.#place(this.#calls.get(toolCallId) ?? -1, { ...call, ...Object.fromEntries(given) });
+  }
+
+  #place(index: number, call: ToolCall): void {
+    const isNew = index === this.entries.length;
+    this.entries[index] = { kind: "tool", call };
+    if (call.status === "completed" || call.status === "failed") this.#running.delete(index);
+    else if (isNew) this.#running.add(index);
+  }
+
+  #append(kind: Streamed["kind"], text: string, messageId?: string | null): void {
+    const open = this.#stream?.entry.kind === kind && this.#stream.messageId === messageId ? this.#stream : undefined;
+    const blank: Streamed = kind === "answer" ? { kind, text: "", opens: true, joined: false } : { kind, text: "" };
+    let { index, entry } = open ?? { index: this.entries.length, entry: blank };
+    entry = { ...entry, text: entry.text + text };
+    while (entry.kind === "answer") {
+      const cut = firstCut(entry.text);
+      if (!cut) break;
+      this.entries[index] = { ...entry, text: cut.piece };
+      index = this.entries.length;
+      entry = { kind: "answer", text: cut.rest, opens: false, joined: cut.joined };
+    }
+    this.entries[index] = entry;
+    this.#stream = { index, entry, messageId };
+  }
+}

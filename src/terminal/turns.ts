@@ -1,0 +1,120 @@
+/** The work in hand, and the prompts that wait for it. */
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { ContentBlock, StopReason } from "@agentclientprotocol/sdk/unstable";
+import { Scope, unlessCancelled } from "../actors/cancellation.ts";
+import { expandTilde } from "../settings/home.ts";
+import type { Client } from "./client.ts";
+import type { Session } from "./session.ts";
+
+const ENDINGS: Partial<Record<StopReason, string>> = {
+  cancelled: "Cancelled.",
+  max_tokens: "The answer reached the model's limit of length.",
+  max_turn_requests: "The turn reached its limit of steps.",
+  refusal: "The model declined to go on.",
+};
+
+export type Work = { startedMs: number; scope: Scope };
+
+export type Surroundings = {
+  client: Client;
+  changed: () => void;
+  /** Runs work whose failure the user is to be told of. */
+  attempt: (work: () => Promise<unknown>) => Promise<void>;
+};
+
+/** A link for each `@path` that exists. The agent reads it under its own rules. */
+function mentions(text: string, cwd: string): ContentBlock[] {
+  const names = [...text.matchAll(/(?<!\S)@(?:"([^"\n]+)"|(\S+?)[,.:;!?)]*(?!\S))/g)].map((it) => it[1] ?? it[2] ?? "");
+  return [...new Set(names)].flatMap((name) => {
+    const path = resolve(cwd, expandTilde(name));
+    return existsSync(path) ? { type: "resource_link", name, uri: pathToFileURL(path).href } : [];
+  });
+}
+
+export class Turns {
+  /** They wait here and not in the agent, so that the user can take them back. */
+  readonly queue: string[] = [];
+  readonly #surroundings: Surroundings;
+  #own: Work | undefined;
+  #agents: Work | undefined;
+  /** The output of `!` commands that the agent has not been given yet. */
+  readonly #unshared = new WeakMap<Session, ContentBlock[]>();
+
+  constructor(surroundings: Surroundings) {
+    this.#surroundings = surroundings;
+  }
+
+  get current(): Work | undefined {
+    return this.#agents ?? this.#own;
+  }
+
+  submit(text: string): void {
+    this.queue.push(text);
+    void this.#next();
+  }
+
+  /** Gives back the prompts that were waiting. */
+  cancel(): string[] {
+    const { connection, session } = this.#surroundings.client;
+    for (const work of [this.#own, this.#agents]) work?.scope.cancel();
+    if (session.id) connection?.agent.notify("session/cancel", { sessionId: session.id }).catch(() => {});
+    return this.queue.splice(0);
+  }
+
+  agentTurn(isRunning: boolean): void {
+    const { client, changed } = this.#surroundings;
+    if (isRunning || this.#agents) client.session.transcript.endTurn();
+    this.#agents = isRunning ? { startedMs: Date.now(), scope: new Scope() } : undefined;
+    changed();
+    void this.#next();
+  }
+
+  async #next(): Promise<void> {
+    const { client, changed, attempt } = this.#surroundings;
+    const text = this.current ? undefined : this.queue.shift();
+    if (text === undefined) return;
+    const scope = new Scope();
+    this.#own = { startedMs: Date.now(), scope };
+    changed();
+    await attempt(() =>
+      text.startsWith("!") ? this.#runCommand(text.slice(1).trim(), scope) : this.#prompt(text, scope),
+    );
+    if (!this.#agents) client.session.transcript.endTurn();
+    this.#own = undefined;
+    changed();
+    void this.#next();
+  }
+
+  async #runCommand(command: string, scope: Scope): Promise<void> {
+    const { client, changed } = this.#surroundings;
+    const { sessionId } = await unlessCancelled(client.opened(), scope);
+    const { session } = client;
+    const { runShellCommand } = await import("./shell-command.ts");
+    const report = await runShellCommand(command, { ...session, sessionId, changed }, scope);
+    this.#unshared.set(session, [...(this.#unshared.get(session) ?? []), report]);
+  }
+
+  async #prompt(text: string, scope: Scope): Promise<void> {
+    const { client } = this.#surroundings;
+    const typedInto = client.session;
+    typedInto.transcript.add({ kind: "prompt", text });
+    const { agent, sessionId, introduction } = await unlessCancelled(client.opened(), scope);
+    const { session } = client;
+    if (session !== typedInto) session.transcript.add({ kind: "prompt", text });
+    session.isUsed = true;
+    // The model never sees a slash command, so the reports wait for a real prompt.
+    const reports = text.startsWith("/") ? [] : (this.#unshared.get(session)?.splice(0) ?? []);
+    const embeds = introduction.agentCapabilities?.promptCapabilities?.embeddedContext;
+    const context = reports.map((block): ContentBlock => {
+      return !embeds && block.type === "resource" && "text" in block.resource
+        ? { type: "text", text: block.resource.text }
+        : block;
+    });
+    const prompt: ContentBlock[] = [{ type: "text", text }, ...mentions(text, session.cwd), ...context];
+    const { stopReason } = await agent.request("session/prompt", { sessionId, prompt });
+    const ending = ENDINGS[stopReason];
+    if (ending) session.transcript.note(ending, "warning");
+  }
+}

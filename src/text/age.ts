@@ -1,0 +1,14 @@
+const UNITS = [
+  ["y", 365 * 86_400_000],
+  ["mo", 30 * 86_400_000],
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["min", 60_000],
+] as const;
+
+/** How long ago that was, in its largest unit. */
+export function age(timeMs: number): string {
+  const passedMs = Date.now() - timeMs;
+  const unit = UNITS.find(([, ms]) => passedMs >= ms);
+  return unit ? `${Math.floor(passedMs / unit[1])} ${unit[0]} ago` : "just now";
+}
