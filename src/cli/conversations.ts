@@ -6,19 +6,15 @@ import { replay } from "../chain/recorder/replay.ts";
 import { listSessions, type Page } from "../store/catalogue.ts";
 import { textOfBlock } from "../terminal/transcript.ts";
 import { age } from "../text/age.ts";
-import { headline, printable } from "../text/display.ts";
+import { headline } from "../text/display.ts";
 import { flushed, withAgent } from "./local-agent.ts";
+import { aside, say, sayJson } from "./say.ts";
 
 const HEADINGS: Partial<Record<SessionUpdate["sessionUpdate"], string>> = {
   user_message_chunk: "You",
   agent_message_chunk: "Agent",
   tool_call: "Agent",
 };
-
-function print(text: string): void {
-  // Whoever was reading may have gone, as with `| head`.
-  process.stdout.on("error", () => {}).write(`${printable(text)}\n`);
-}
 
 function sessionsIn(cwd: string | undefined): Page["sessions"] {
   let { sessions, nextCursor: cursor } = listSessions({ cwd });
@@ -37,10 +33,9 @@ export function listConversations({ all, json }: { all?: boolean; json?: boolean
   const rows = sessions.map(({ sessionId, updatedMs, info: { cwd, title } }) => {
     return `${sessionId}  ${age(updatedMs).padEnd(10)}  ${headline(title ?? "(untitled)", 80)}${all ? `  (${cwd})` : ""}`;
   });
-  if (json) print(JSON.stringify(records, null, 2));
-  else if (rows.length > 0) print(rows.join("\n"));
-  else
-    process.stderr.write(`There are no sessions${all ? "" : " in this folder. --all lists those of every folder"}.\n`);
+  if (json) sayJson(records);
+  else if (rows.length > 0) say(rows.join("\n"));
+  else aside(`There are no sessions${all ? "" : " in this folder. --all lists those of every folder"}.`);
 }
 
 function asMarkdown(updates: SessionUpdate[]): string {
@@ -68,12 +63,12 @@ export function showConversation(id: string | undefined, { json }: { json?: bool
   const info = storedInfo(sessionId);
   const { records, damaged } = storedEntries(sessionId, info);
   const updates = replay(records);
-  print(
+  say(
     json
       ? updates.map((update) => JSON.stringify(update)).join("\n")
       : `# ${info.title ?? sessionId}${asMarkdown(updates)}`,
   );
-  if (damaged > 0) process.stderr.write(`cortex: damaged records that could not be read: ${damaged}.\n`);
+  if (damaged > 0) aside(`cortex: damaged records that could not be read: ${damaged}.`);
 }
 
 /** Through the agent, which knows all that belongs to a session. Resolves with the exit code. */
@@ -85,9 +80,9 @@ export async function deleteConversations(ids: string[]): Promise<number> {
     async (agent) => {
       for (const sessionId of ids.map((id) => id.trim())) {
         await agent.request("session/delete", { sessionId }).then(
-          () => print(`Deleted ${sessionId}.`),
+          () => say(`Deleted ${sessionId}.`),
           (error) => {
-            process.stderr.write(`cortex: ${printable(messageOf(error))}\n`);
+            aside(`cortex: ${messageOf(error)}`);
             code = 1;
           },
         );

@@ -9,12 +9,12 @@ import type {
 } from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf } from "../actors/failure.ts";
 import { findSession } from "../terminal/find-session.ts";
-import { printable } from "../text/display.ts";
 import { flushed, withAgent } from "./local-agent.ts";
 import { checkedOptions } from "./options.ts";
 import { pipedInput } from "./piped-input.ts";
 import { type Ending, type Report, TextReport } from "./report.ts";
 import { type RunOptions, sessionLimits, sessionToResume } from "./run-options.ts";
+import { aside } from "./say.ts";
 
 const EARLY_ENDS: Partial<Record<StopReason, string>> = {
   max_turn_requests: "The turn reached its limit of steps. Raise --max-turns, or go on with --continue.",
@@ -85,7 +85,7 @@ export async function printAnswer(options: RunOptions): Promise<number> {
   ).catch((error): Ending => ({ problem: messageOf(error) }));
 
   await report.end(ending);
-  if (ending.problem) process.stderr.write(`cortex: ${printable(ending.problem)}\n`);
+  if (ending.problem) aside(`cortex: ${ending.problem}`);
   await flushed();
   return ending.problem ? 1 : 0;
 }

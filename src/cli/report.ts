@@ -1,6 +1,7 @@
 /** How a run without a terminal tells what happens. */
 import type { ClientContext, SessionUpdate, StopReason, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import { printable } from "../text/display.ts";
+import { aside } from "./say.ts";
 
 export type Beginning = { agent: ClientContext; sessionId: string; model?: string; cwd: string };
 export type Ending = { stopReason?: StopReason; problem?: string };
@@ -45,7 +46,7 @@ export class TextReport implements Report {
 
   #aside(line: string): void {
     this.#endLine();
-    process.stderr.write(`${printable(line)}\n`);
+    aside(line);
   }
 
   #endLine(): void {

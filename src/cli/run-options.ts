@@ -1,4 +1,8 @@
+import { join } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
+
+/** The file that Node runs as `cortex`. */
+export const CORTEX_SCRIPT = join(import.meta.dirname, "cortex.cjs");
 
 /** The options of `cortex` with no command. */
 export type RunOptions = AgentOptions & {

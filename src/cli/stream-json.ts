@@ -1,6 +1,7 @@
 /** `--output-format stream-json`: a line of JSON for each message, in the shape that Snowflake's CLI prints. */
 import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
+import { fullName } from "../mcp/names.ts";
 import { unfenced } from "../text/fence.ts";
 import { BUILT_IN_NAMES } from "../tools/names.ts";
 import type { Beginning, Ending, Report } from "./report.ts";
@@ -22,7 +23,7 @@ async function introduction({ agent, sessionId, model, cwd }: Beginning): Promis
   const mcp = servers.safeParse(answer).data?.servers ?? [];
   const tools = [
     ...BUILT_IN_NAMES,
-    ...mcp.flatMap(({ name, toolNames }) => toolNames.map((tool) => `mcp__${name}__${tool}`)),
+    ...mcp.flatMap(({ name, toolNames }) => toolNames.map((tool) => fullName(name, tool))),
   ];
   return {
     type: "system",

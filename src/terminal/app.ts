@@ -106,7 +106,7 @@ export class App {
     if (own?.needsQuiet && this.#turns.current) refuse(`/${own.name} must wait for the turn to end. Esc cancels it`);
     else if (own && !(own.onlyBare && argument)) void context.attempt(async () => own.run(context, argument));
     else if (isMistyped) refuse(`There is no command ${text}. /help lists them`);
-    else this.#turns.submit(text === "$$" ? "/skill list" : text);
+    else this.#turns.submit(text);
   }
 
   #interrupt(): void {

@@ -71,7 +71,11 @@ async function logIn({ launch, client, aside }: Context): Promise<void> {
 }
 
 export async function offerLogin(context: Context): Promise<void> {
-  const looked = await context.launch.missingSource();
+  // A list of models shows that there is a source, and spares the search.
+  const { options: models = [], currentValue } = context.client.session.setting("model") ?? {};
+  const isListed = (model: object): boolean =>
+    "value" in model && model.value !== "auto" && model.value !== currentValue;
+  const looked = models.some(isListed) ? undefined : await context.launch.missingSource();
   if (!looked) return;
   const answers = [
     { label: "Set one up now", value: true },

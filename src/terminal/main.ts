@@ -46,12 +46,12 @@ export async function runTerminal(launch: Launch): Promise<number> {
   begin(context).catch((error) => end({ code: 1, complaint: messageOf(error) }));
 
   const { code, complaint } = await ended;
-  const { id, isUsed, transcript } = client.session;
+  const { id, isUsed, isStored, transcript } = client.session;
   transcript.endTurn();
   if (!complaint) display.flush();
   screen.close();
   if (complaint) process.stderr.write(`cortex: ${plain(complaint)}\n`);
-  if (isUsed && id) process.stdout.write(`${paint.quiet("To go on:")} cortex --resume ${plain(id)}\n`);
+  if (isUsed && isStored && id) process.stdout.write(`${paint.quiet("To go on:")} cortex --resume ${plain(id)}\n`);
   await client.stop();
   return code;
 }

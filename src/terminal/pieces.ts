@@ -4,7 +4,7 @@
  */
 
 /** A code block is cut between two top-level definitions once it has `soft` lines, and anywhere at `hard`. */
-const CODE_LINES = { soft: 30, hard: 120 };
+const CODE_LINES = { soft: 25, hard: 80 };
 /** Anything else is cut at this length, even in mid-line. A table needs all its rows to size its columns. */
 const MAX_LENGTH = { text: 2_000, tableOrCode: 20_000 };
 
@@ -26,8 +26,10 @@ export function firstCut(text: string): Cut | undefined {
   const cutAt = (offset: number, joined: boolean): Cut => {
     const [piece, rest] = [text.slice(0, offset), text.slice(offset)];
     if (!fence) return { piece, rest, joined };
-    // Both halves of a code block must be code blocks.
-    return { piece: `${piece.replace(/\n$/, "")}\n${fence.marker}`, rest: `${fence.opener}\n${rest}`, joined };
+    // Both halves of a code block must be code blocks, and one that ends in blank lines loses them.
+    const code = piece.trimEnd();
+    const blanks = piece.slice(code.length).replace(/^.*\n?/, "");
+    return { piece: `${code}\n${fence.marker}`, rest: `${fence.opener}\n${blanks}${rest}`, joined };
   };
 
   let offset = 0;

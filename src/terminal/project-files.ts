@@ -1,12 +1,27 @@
-import { go, type Snapshot, snapshot } from "fuzzysort";
+import { go } from "fuzzysort";
 import { Scope } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { LineSplitter } from "../text/lines.ts";
 
 const MAX_FILES = 200_000;
+const MAX_RANKED = 500;
 const MAX_PATH_LENGTH = 4_096;
 const TIMEOUT_MS = 5_000;
 const FRESH_MS = 15_000;
+
+/** Ranking is too slow for every file of a large project. These hold what was typed, or at least its letters in order. */
+function candidates(paths: string[], typed: string): string[] {
+  const letters = [...typed].map((letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`);
+  const patterns = [letters.join(""), `^${letters.map((letter) => `[^${letter}]*${letter}`).join("")}`];
+  const found = new Set<string>();
+  for (const pattern of patterns.map((source) => new RegExp(source, "iu"))) {
+    for (const path of paths) {
+      if (found.size >= MAX_RANKED) break;
+      if (pattern.test(path)) found.add(path);
+    }
+  }
+  return [...found];
+}
 
 /** The files that `@` offers: those that the ignore files let through. They are listed when first asked for. */
 export class ProjectFiles {
@@ -14,7 +29,7 @@ export class ProjectFiles {
   readonly #changed: () => void;
   #listed: { cwd: string; atMs: number } | undefined;
   #paths: string[] = [];
-  #index: Snapshot = snapshot([]);
+  #latest: { typed: string; found: string[] } | undefined;
 
   constructor(cwd: () => string, changed: () => void) {
     this.#cwd = cwd;
@@ -28,7 +43,11 @@ export class ProjectFiles {
       this.#listed = { cwd, atMs: Date.now() };
       void this.#list(cwd);
     }
-    return typed ? go(typed, this.#index, { limit }).map(({ target }) => target) : this.#paths.slice(0, limit);
+    if (this.#latest?.typed !== typed) {
+      const ranked = typed && go(typed, candidates(this.#paths, typed), { limit }).map(({ target }) => target);
+      this.#latest = { typed, found: ranked || this.#paths.slice(0, limit) };
+    }
+    return this.#latest.found;
   }
 
   async #list(cwd: string): Promise<void> {
@@ -43,7 +62,7 @@ export class ProjectFiles {
       .catch(() => {})
       .finally(() => scope.release());
     this.#paths = paths.sort((one, other) => one.length - other.length);
-    this.#index = snapshot(paths);
+    this.#latest = undefined;
     this.#changed();
   }
 }

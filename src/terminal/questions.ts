@@ -62,12 +62,10 @@ export async function approve(
 }
 
 /** The address goes into the transcript, where it can be copied if no browser opens. */
-export async function visit({ print }: Context, address: string): Promise<void> {
+async function visit({ client }: Context, address: string): Promise<void> {
   const { openBrowser } = await import("../credentials/browser.ts");
   const hasOpened = URL.canParse(address) && (await openBrowser(new URL(address)));
-  const advice = paint.quiet(hasOpened ? "· Go on in your browser, at:" : "· Open this address in a browser:");
-  // Left for the terminal to wrap, so that it stays one link.
-  print(() => ["", advice, plain(address).replaceAll("\n", "")]);
+  client.session.transcript.note(`${hasOpened ? "Go on in your browser, at" : "Open this in a browser:"} ${address}`);
 }
 
 export async function elicit(

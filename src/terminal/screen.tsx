@@ -1,4 +1,5 @@
 /** The terminal itself: its modes, its keys, and ink. Whatever ends the client, it is left as it was found. */
+import { Writable } from "node:stream";
 import { type Instance, render, useStdout } from "ink";
 import type { ReactNode } from "react";
 import { type Key, keyDecoder } from "./input/keys.ts";
@@ -11,8 +12,22 @@ const PASTE_MODE = { on: "\x1b[?2004h", off: "\x1b[?2004l" };
 /** The window alone. The scrollback is the user's. */
 const CLEAR = "\x1b[H\x1b[J";
 const NOTHING: Frame = { above: [], below: [] };
-/** Without a limit ink draws at once, which lets a keystroke overtake the stream. */
-const OPTIONS = { maxFps: 0, exitOnCtrlC: false };
+/**
+ * The terminal as ink sees it: of endless height, and never resized. When ink finds a frame too tall, as it does
+ * whenever the window shrinks, it erases the user's scrollback.
+ */
+const canvas = Object.defineProperties(
+  new Writable({
+    write(chunk, _, done): void {
+      stdout.write(chunk);
+      done();
+    },
+  }),
+  { isTTY: { value: true }, rows: { value: Number.POSITIVE_INFINITY }, columns: { get: () => stdout.columns || 80 } },
+) as NodeJS.WriteStream;
+
+/** Without a limit on its frames ink draws at once, which lets a keystroke overtake the stream. */
+const OPTIONS = { stdout: canvas, maxFps: 0, exitOnCtrlC: false };
 
 export class Screen {
   readonly #keys: (data: Buffer | string) => void;
@@ -22,7 +37,6 @@ export class Screen {
   constructor(onKey: (key: Key) => void, onResize: () => void) {
     const decoder = keyDecoder(onKey);
     this.#keys = (data) => decoder.write(data);
-    // Before ink's own listener, which would draw the lines of the old width.
     stdout.on("resize", () => this.isOpen && onResize());
     process.on("exit", () => this.close());
   }
@@ -33,7 +47,7 @@ export class Screen {
 
   /** The last column stays empty, since terminals differ in how wide some characters are. The cursor needs a row. */
   get size(): Size {
-    return { columns: Math.max((stdout.columns || 80) - 1, 10), rows: Math.max((stdout.rows || 24) - 1, 4) };
+    return { columns: Math.max(canvas.columns - 1, 10), rows: Math.max((stdout.rows || 24) - 1, 4) };
   }
 
   open(): void {

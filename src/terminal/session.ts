@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import type {
   AvailableCommand,
   SessionConfigOption,
   SessionConfigSelect,
   SessionUpdate,
 } from "@agentclientprotocol/sdk/unstable";
+import { isSessionId, pathOf } from "../store/files.ts";
 import { Transcript } from "./transcript.ts";
 
 export type Category = "mode" | "model";
@@ -25,6 +27,11 @@ export class Session {
 
   constructor(cwd: string) {
     this.cwd = cwd;
+  }
+
+  /** False where no history is kept. */
+  get isStored(): boolean {
+    return this.id !== undefined && isSessionId(this.id) && existsSync(pathOf(this.id, "info"));
   }
 
   setting(category: Category): Setting | undefined {

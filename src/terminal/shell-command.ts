@@ -1,21 +1,24 @@
 /** `!command`: the user runs a command, and the agent is told of it with the next prompt. */
 import { randomUUID } from "node:crypto";
+import { devNull } from "node:os";
 import type { ContentBlock, ToolCallStatus } from "@agentclientprotocol/sdk/unstable";
 import type { Signal } from "../actors/cancellation.ts";
 import { pathOf } from "../store/files.ts";
 import { fenced } from "../text/display.ts";
 import { withNote } from "../tools/bash.ts";
 import { shellFor } from "./programs.ts";
-import type { Transcript } from "./transcript.ts";
+import type { Session } from "./session.ts";
 
 const TIMEOUT_MS = 60 * 60_000;
 const LIVE_LENGTH = 4_000;
 
-export type Place = { sessionId: string; cwd: string; transcript: Transcript; changed: () => void };
+export type Place = { session: Session; changed: () => void };
 
 export async function runShellCommand(command: string, place: Place, signal: Signal): Promise<ContentBlock> {
-  const { sessionId, cwd, transcript, changed } = place;
-  const shell = shellFor(pathOf(sessionId, "output"));
+  const { session, changed } = place;
+  const { id, isStored, cwd, transcript } = session;
+  // Long output is saved with the session, and nowhere if that is not.
+  const shell = shellFor(id && isStored ? pathOf(id, "output") : devNull);
   const output = shell.newOutput();
   const toolCallId = randomUUID();
   const show = (status: ToolCallStatus, text: string): void => {

@@ -89,10 +89,10 @@ export class Turns {
 
   async #runCommand(command: string, scope: Scope): Promise<void> {
     const { client, changed } = this.#surroundings;
-    const { sessionId } = await unlessCancelled(client.opened(), scope);
+    await unlessCancelled(client.opened(), scope);
     const { session } = client;
     const { runShellCommand } = await import("./shell-command.ts");
-    const report = await runShellCommand(command, { ...session, sessionId, changed }, scope);
+    const report = await runShellCommand(command, { session, changed }, scope);
     this.#unshared.set(session, [...(this.#unshared.get(session) ?? []), report]);
   }
 

@@ -6,7 +6,6 @@ import { actorTree } from "./panels/actors.ts";
 import { mcpViewer } from "./panels/mcp.ts";
 import type { Opener } from "./panels/panel.ts";
 import { picker } from "./panels/picker.ts";
-import { visit } from "./questions.ts";
 import { oneLine } from "./render/text.ts";
 
 const VIEWER_MS = 250;
@@ -32,15 +31,8 @@ export function watchServers(context: Context): void {
 
 export async function viewServers(context: Context): Promise<void> {
   const { client, panels, attempt } = context;
-  /** The server whose login was asked for here, until its address is known. */
-  let loggingIn: string | undefined;
   const look = async (change?: ServerChange): Promise<void> => {
     context.servers = await mcpServers(client, change);
-    if (change?.action === "login") loggingIn = change.name;
-    const address = context.servers.find(({ name }) => name === loggingIn)?.loginUrl;
-    if (!address) return;
-    loggingIn = undefined;
-    await visit(context, address);
   };
   const showTools = ({ name, toolNames }: Server): void => {
     const list = { items: () => toolNames, cells: (tool: string) => [oneLine(tool)], words: String };

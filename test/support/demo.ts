@@ -30,7 +30,7 @@ export async function runDemo() {
     OPENAI_API_KEY: API_KEY,
   };
   try {
-    console.log("Here is a demo instead. The model is SCRIPTED; the agent, its tools and the file are real.\n");
+    console.log("In this demo the model is SCRIPTED; the agent, its tools and the file are real.\n");
     console.log(`greet.js before: ${project.read("greet.js")}\n$ cortex --bypass -p "${TASK}"`);
     await execa(process.execPath, [BIN, "--bypass", "-p", TASK], {
       cwd: project.root,

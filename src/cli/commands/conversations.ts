@@ -1,6 +1,10 @@
 import type { Command } from "commander";
 
-const code = (): Promise<typeof import("../conversations.ts")> => import("../conversations.ts");
+function code(): Promise<typeof import("../conversations.ts")> {
+  // Whoever was reading may have gone, as with `| head`.
+  process.stdout.on("error", () => {});
+  return import("../conversations.ts");
+}
 
 export function defineConversations(program: Command): void {
   const conversations = program.command("conversations").description("list, show and delete the stored sessions");

@@ -4,5 +4,10 @@ export function defineDoctor(program: Command): void {
   program
     .command("doctor")
     .description("check the installation and its settings, and say how to fix what is wrong")
-    .action(async () => {});
+    .option("--json", "print JSON")
+    .action(async (_, command: Command) => {
+      const [{ runDoctor }, { probeSource }] = await Promise.all([import("../doctor.ts"), import("../auth.ts")]);
+      const options = command.optsWithGlobals();
+      process.exit(await runDoctor(() => probeSource(options), options));
+    });
 }

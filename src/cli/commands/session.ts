@@ -31,9 +31,11 @@ export function defineSession(program: Command): void {
         (program as Suggesting).unknownCommand();
       }
       const hasScreen = process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== "dumb";
+      const missingSource = async (): Promise<string | undefined> =>
+        (await import("../auth.ts")).missingSource(options);
       process.exit(
         hasScreen && options.print === undefined && options.outputFormat === undefined
-          ? await (await import("../interactive.ts")).openTerminal(options)
+          ? await (await import("../interactive.ts")).openTerminal(options, missingSource)
           : await (await import("../print.ts")).printAnswer(options),
       );
     });

@@ -10,6 +10,7 @@ const PAINTS: Record<string, Paint> = {
   connected: paint.good,
   connecting: paint.warning,
   reconnecting: paint.warning,
+  "needs login": paint.warning,
   failed: paint.bad,
 };
 
@@ -19,8 +20,8 @@ export type McpControls = {
   showTools: (server: Server) => void;
 };
 
-function cells({ name, transport, status, tools, disabled, error }: Server): string[] {
-  const state = disabled ? "off" : status.replace("_", " ");
+function cells({ name, transport, status, tools, disabled, error, loginUrl }: Server): string[] {
+  const state = disabled ? "off" : loginUrl ? "needs login" : status.replace("_", " ");
   return [
     oneLine(name),
     paint.quiet(oneLine(transport)),

@@ -4,8 +4,8 @@ import chalk from "chalk";
 import { clip } from "../../text/display.ts";
 import type { Entry } from "../transcript.ts";
 import { markdown } from "./markdown.ts";
-import { count, fit, hang, oneLine, paint, plain, wrap } from "./text.ts";
-import { toolCallLines } from "./tool-call.ts";
+import { fit, hang, oneLine, paint, plain, wrap } from "./text.ts";
+import { more, toolCallLines } from "./tool-call.ts";
 
 const PROMPT_LINES = 12;
 
@@ -46,7 +46,11 @@ function bodyOf(entry: Entry, width: number, unfolded: boolean): string[] {
       return entry.steps.length === 0 ? [] : planLines(entry.steps, inner);
     case "note": {
       const tone = TONES[entry.tone];
-      return hang(wrap(tone.paint(plain(entry.text)), inner), tone.mark);
+      // A long address is left for the terminal to wrap, so that it stays one link.
+      const parts = plain(entry.text).split(new RegExp(`\\s*(?=https?://)(\\S{${inner},})\\s*`));
+      return parts.flatMap((part, at) =>
+        at % 2 === 1 ? part : part ? hang(wrap(tone.paint(part), inner), at === 0 ? tone.mark : "  ") : [],
+      );
     }
     case "drawn":
       return entry.draw(width);
@@ -57,10 +61,7 @@ function promptLines(text: string, width: number, unfolded: boolean): string[] {
   const lines = text.trim().split(/\r?\n/);
   const shown = unfolded ? lines : lines.slice(0, PROMPT_LINES).map((line) => clip(line, 2_000));
   const hidden = lines.length - shown.length;
-  return [
-    ...shown.flatMap((line) => wrap(paint.strong(plain(line)), width)),
-    ...(hidden > 0 ? [paint.quiet(`… ${count(hidden, "more line")} (ctrl+o)`)] : []),
-  ];
+  return [...shown.flatMap((line) => wrap(paint.strong(plain(line)), width)), ...more(hidden, width)];
 }
 
 /** The latest line, so that a long thought is seen to move. */
@@ -75,5 +76,8 @@ function planLines(steps: PlanEntry[], width: number): string[] {
   const lines = steps.flatMap(({ status, content }) =>
     hang(wrap(STEPS[status].paint(oneLine(content)), width - 2), STEPS[status].mark),
   );
-  return hang([`${paint.strong("Plan")} ${paint.quiet(`${done} of ${steps.length} done`)}`, ...lines], "≡ ");
+  return hang(
+    [fit(`${paint.strong("Plan")} ${paint.quiet(`${done} of ${steps.length} done`)}`, width), ...lines],
+    "≡ ",
+  );
 }

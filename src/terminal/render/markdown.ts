@@ -34,7 +34,10 @@ function block(token: MarkedToken, width: number): string[] {
     case "heading":
       return wrap((token.depth <= 2 ? paint.accent.bold : paint.strong)(inline(token.tokens)), width);
     case "code":
-      return hang(fold(highlight(plain(token.text), /^[\w+#-]*/.exec(token.lang ?? "")?.[0]), width - 2), "  ");
+      return hang(
+        fold(highlight(plain(token.text.trimEnd()), /^[\w+#-]*/.exec(token.lang ?? "")?.[0]), width - 2),
+        "  ",
+      );
     case "blockquote":
       return blocks(token.tokens, width - 2).map((line) => paint.quiet("│ ") + line);
     case "list":

@@ -4,7 +4,7 @@ import { unfenced } from "../../text/fence.ts";
 import { textOfBlock } from "../transcript.ts";
 import { diffLines, diffRows } from "./diff.ts";
 import { markdown } from "./markdown.ts";
-import { count, fold, hang, oneLine, paint, plain, wrap } from "./text.ts";
+import { count, fit, fold, hang, oneLine, paint, plain, wrap } from "./text.ts";
 
 const OUTPUT_LINES = 6;
 const DIFF_LINES = 16;
@@ -16,8 +16,8 @@ const MARKS = {
   failed: paint.bad("✗"),
 };
 
-function more(lines: number): string[] {
-  return lines > 0 ? [paint.quiet(`… ${count(lines, "more line")} (ctrl+o)`)] : [];
+export function more(lines: number, width: number): string[] {
+  return lines > 0 ? [paint.quiet(fit(`… ${count(lines, "more line")} (ctrl+o)`, width))] : [];
 }
 
 /** All of it, for a reader who must judge the call. Text is shown as it is, since Markdown can hide some. */
@@ -37,7 +37,7 @@ function foldedContent(item: ToolCallContent, call: ToolCall, width: number): st
   if (item.type === "diff") {
     const rows = diffRows(item.oldText ?? "", item.newText);
     const shown = rows.slice(0, DIFF_LINES).map((row) => ({ ...row, text: shorten(row.text) }));
-    return [...diffLines(shown, width), ...more(rows.length - DIFF_LINES)];
+    return [...diffLines(shown, width), ...more(rows.length - DIFF_LINES, width)];
   }
   if (item.type !== "content") return [];
   const text = textOfBlock(item.content);
@@ -49,7 +49,7 @@ function foldedContent(item: ToolCallContent, call: ToolCall, width: number): st
   const breaks = output === undefined ? wrap : fold;
   const show = (some: string[]): string[] =>
     some.flatMap((line) => breaks(plain(shorten(line.replace(/\r$/, ""))), width)).map((line) => paint.quiet(line));
-  const hidden = more(lines.length - OUTPUT_LINES);
+  const hidden = more(lines.length - OUTPUT_LINES, width);
   // A command's news is at its end.
   return call.kind === "execute"
     ? [...hidden, ...show(lines.slice(-OUTPUT_LINES))]

@@ -1,19 +1,36 @@
-/** `npm start`: runs the agent on a task, or, with no model source, says how to add one and runs the demo. */
+/** `npm start`: opens the terminal client, or runs a task. With no model source, the demo comes first. */
+import { createInterface } from "node:readline/promises";
 import { execa } from "execa";
 import { HOW_TO_ADD_A_SOURCE, Providers } from "../../../src/gateway/providers.ts";
 import { BIN, runDemo } from "../demo.ts";
 
-const [task = "Describe this project in three sentences.", ...flags] = process.argv.slice(2);
+const words = process.argv.slice(2);
+const task = words[0]?.startsWith("-") ? undefined : words.shift();
+const hasTerminal = process.stdin.isTTY && process.stdout.isTTY;
+const namesSource = words.some((word) => /^(-c|--connection|--agent)\b|ollama\//.test(word));
+const hasSource = namesSource || (await new Providers().available()).length > 0;
 
-if ((await new Providers().available()).length > 0 || flags.some((flag) => flag.startsWith("ollama/"))) {
-  const cwd = process.env.INIT_CWD;
-  const { exitCode } = await execa(process.execPath, [BIN, "-p", task, ...flags], {
-    cwd,
-    stdio: "inherit",
-    reject: false,
-  });
-  process.exitCode = exitCode ?? 1;
+async function runCortex(...args) {
+  const options = { cwd: process.env.INIT_CWD, stdio: "inherit", reject: false } as const;
+  // Ctrl+C is for cortex, which must have restored the terminal before the shell gets it back.
+  process.on("SIGINT", () => {});
+  process.exitCode = (await execa(process.execPath, [BIN, ...args, ...words], options)).exitCode ?? 1;
+}
+
+async function wantsDemo() {
+  const reader = createInterface({ input: process.stdin, output: process.stdout });
+  reader.on("SIGINT", () => process.exit(130));
+  const answer = await reader.question("No model source is set up. See a short scripted demo first? [Y/n] ");
+  reader.close();
+  return !/^\s*n/i.test(answer);
+}
+
+if (hasSource && (task !== undefined || !hasTerminal)) {
+  await runCortex("-p", task ?? "Describe this project in three sentences.");
+} else if (hasTerminal) {
+  if (!hasSource && (await wantsDemo())) await runDemo();
+  await runCortex();
 } else {
-  console.log(`No model source is set up, so your task was not run.\n${HOW_TO_ADD_A_SOURCE}\n`);
+  console.log(`No model source is set up, so here is a demo instead.\n${HOW_TO_ADD_A_SOURCE}\n`);
   await runDemo();
 }

@@ -1,0 +1,85 @@
+/** `cortex doctor`. The checks run at once, and each is printed when those before it have been. */
+import { atMost } from "../actors/cancellation.ts";
+import { messageOf } from "../actors/failure.ts";
+import { useKeychain } from "../credentials/keychain.ts";
+import { HOW_TO_KEEP_SECRETS } from "../credentials/vault.ts";
+import { readRules } from "../permissions/rules.ts";
+import { cortexHome } from "../settings/home.ts";
+import { readSettings } from "../settings/settings.ts";
+import { checkEditors, checkNode, checkPath, type Finding } from "./doctor-install.ts";
+import { flushed } from "./local-agent.ts";
+import { checkHealth } from "./mcp-connect.ts";
+import { say, sayJson } from "./say.ts";
+
+const CONNECT_TIMEOUT_MS = 30_000;
+const MARKS = { ok: "✓", warning: "!", problem: "✗" };
+const NAME_WIDTH = 15;
+
+type Probe = () => Promise<{ works: boolean; report: string }>;
+
+async function checkConfiguration(): Promise<Finding[]> {
+  const results = await Promise.allSettled([readSettings(), readRules()]);
+  const problems = results.flatMap((result): Finding[] =>
+    result.status === "rejected" ? [{ level: "problem", text: messageOf(result.reason) }] : [],
+  );
+  return problems.length > 0
+    ? problems
+    : [{ level: "ok", text: `The settings and rules in ${cortexHome()} are valid` }];
+}
+
+async function checkSource(probe: Probe): Promise<Finding[]> {
+  const { works, report } = await probe();
+  const fix = works || report.includes("auth login") ? undefined : "To set one up again: cortex auth login";
+  return [{ level: works ? "ok" : "problem", text: report, fix }];
+}
+
+async function checkKeychain(): Promise<Finding[]> {
+  const settings = await readSettings().catch(() => undefined);
+  if (settings?.credentials.store === "file") return [{ level: "ok", text: "Not needed: secrets are kept in a file" }];
+  return useKeychain({ service: "cortex-acp", account: "doctor" }).then(
+    () => [{ level: "ok", text: "It answers" }],
+    (error) => [{ level: "warning", text: messageOf(error), fix: `Unlock or install one. ${HOW_TO_KEEP_SECRETS}` }],
+  );
+}
+
+async function checkServers(): Promise<Finding[]> {
+  const health = await atMost(CONNECT_TIMEOUT_MS * 1.2, checkHealth({ connectTimeout: CONNECT_TIMEOUT_MS }));
+  if (!health) return [{ level: "problem", text: "A server is still waiting.", fix: "To see which: cortex mcp start" }];
+  const failures = health.servers.flatMap(({ name, status, error }): Finding[] => {
+    const fix = `Correct it and try: cortex mcp start ${name}\nOr go without it: cortex mcp disable ${name}`;
+    return status === "failed" ? [{ level: "problem", text: `${name}: ${error}`, fix }] : [];
+  });
+  const text =
+    health.servers.length > 0 ? `${health.connected} of ${health.servers.length} connected` : "There are none";
+  return health.connected > 0 || failures.length === 0 ? [{ level: "ok", text }, ...failures] : failures;
+}
+
+/** Resolves with the exit code. */
+export async function runDoctor(probe: Probe, { json }: { json?: boolean }): Promise<number> {
+  const checks = {
+    Node: checkNode,
+    Configuration: checkConfiguration,
+    "Model source": () => checkSource(probe),
+    Keychain: checkKeychain,
+    "MCP servers": checkServers,
+    Editors: checkEditors,
+    PATH: checkPath,
+  };
+  const running = Object.entries(checks).map(async ([check, run]) => {
+    const found = await (async () => run())().catch((error): Finding[] => [
+      { level: "problem", text: messageOf(error) },
+    ]);
+    return found.map((finding) => ({ check, ...finding }));
+  });
+  const findings: (Finding & { check: string })[] = [];
+  for await (const found of running) {
+    findings.push(...found);
+    for (const { check, level, text, fix } of json ? [] : found) {
+      const details = [text, ...(fix ? [fix] : [])].join("\n").replaceAll("\n", `\n${" ".repeat(NAME_WIDTH + 2)}`);
+      say(`${MARKS[level]} ${check.padEnd(NAME_WIDTH)}${details}`);
+    }
+  }
+  if (json) sayJson(findings);
+  await flushed();
+  return findings.some(({ level }) => level === "problem") ? 1 : 0;
+}

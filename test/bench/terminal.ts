@@ -1,0 +1,133 @@
+/**
+ * How soon the terminal client takes keys, and how soon it echoes one while an answer streams.
+ * Times run from the write to the pseudo-terminal until the text has come back from it.
+ */
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import pty from "node-pty";
+import { BIN } from "../support/demo.ts";
+import { Folder } from "../support/folder.ts";
+import { chunk } from "../support/model-wire.ts";
+
+const STARTS = 15;
+const KEYSTROKES = 150;
+const KEY_GAP_MS = 40;
+const WINDOW = { cols: 160, rows: 48 };
+/** Some 500 tokens a second, which is faster than most models. */
+const STREAM = { characters: 20, everyMs: 10 };
+
+const PROSE = "The **supervisor** restarts a `child` that fails, and each restart waits longer than the last. ";
+const CODE = "export function backOff(attempt: number): number {\n  return Math.min(10 * 2 ** attempt, 5_000);\n}\n\n";
+const ANSWER = `## Restarts\n\n${PROSE.repeat(5)}\n\n\`\`\`ts\n${CODE.repeat(8)}\`\`\`\n\n${`- ${PROSE}\n`.repeat(4)}\n`;
+
+/** A model whose answer never ends. */
+function startModel() {
+  const server = createServer((request, response) => {
+    if (request.method === "GET") return response.end('{"data":[{"id":"endless","context_length":100000000}]}');
+    request.resume();
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    let at = 0;
+    const timer = setInterval(() => {
+      response.write(chunk({ content: (ANSWER + ANSWER).slice(at, at + STREAM.characters) }));
+      at = (at + STREAM.characters) % ANSWER.length;
+    }, STREAM.everyMs);
+    response.on("close", () => clearInterval(timer));
+  });
+  return new Promise((resolve) => server.listen(0, "127.0.0.1", () => resolve(server)));
+}
+
+/** A conversation as Snowflake's CLI stores one. */
+function storeSession(home, cwd, turns) {
+  const message = (role, text, n) => JSON.stringify({ role, id: `${role}-${n}`, content: [{ type: "text", text }] });
+  const turn = (_, n) => `${message("user", `Question ${n}`, n)}\n${message("assistant", ANSWER, n)}\n`;
+  home.write("conversations/long.history.jsonl", Array.from({ length: turns }, turn).join(""));
+  home.write("conversations/long.json", { session_id: "long", title: "Long", working_directory: cwd });
+}
+
+function open(args, options) {
+  const child = pty.spawn(process.execPath, [BIN, ...args], { ...WINDOW, ...options, name: "xterm-256color" });
+  const exited = new Promise((resolve) => child.onExit(resolve));
+  const msUntil = (text) =>
+    new Promise((resolve) => {
+      const startedMs = performance.now();
+      let seen = "";
+      const listener = child.onData((data) => {
+        seen = seen.slice(-text.length) + data;
+        if (!seen.includes(text)) return;
+        listener.dispose();
+        resolve(performance.now() - startedMs);
+      });
+    });
+  const echo = (keys, text) => {
+    const echoed = msUntil(text);
+    child.write(keys);
+    return echoed;
+  };
+  const close = () => {
+    child.kill("SIGTERM");
+    return exited;
+  };
+  return { msUntil, echo, close };
+}
+
+async function readyMs(options) {
+  const startedMs = performance.now();
+  const client = open([], options);
+  await client.msUntil("Ask anything");
+  await client.echo("§", "§");
+  const ms = performance.now() - startedMs;
+  await client.msUntil("standard");
+  await client.close();
+  return ms;
+}
+
+async function echoesMs(args, options) {
+  const client = open(args, options);
+  const openedMs = await client.msUntil("standard");
+  await client.echo("Go\r", "Working");
+  await delay(1_500);
+  const times = [];
+  for (let key = 0; key < KEYSTROKES; key++) {
+    // A character that nothing else on the screen has, in place of the one before.
+    const letter = String.fromCodePoint(0x100 + key);
+    times.push(await client.echo(`\x7f${letter}`, letter));
+    await delay(KEY_GAP_MS + (key % 7));
+  }
+  await client.close();
+  return { openedMs, times };
+}
+
+function report(name, times) {
+  const at = (share) =>
+    times
+      .toSorted((a, b) => a - b)
+      [Math.ceil(times.length * share) - 1].toFixed(1)
+      .padStart(7);
+  console.log(`${name.padEnd(44)} median${at(0.5)}  p95${at(0.95)}  max${at(1)} ms`);
+}
+
+const scratch = new Folder(mkdtempSync(join(tmpdir(), "cortex-bench-")));
+const model = await startModel();
+const cwd = new Folder(scratch.path("project")).root;
+const env = {
+  HOME: scratch.root,
+  PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+  OPENAI_BASE_URL: `http://127.0.0.1:${model.address().port}`,
+};
+try {
+  report("Ready for typing, first run ever", [await readyMs({ cwd, env })]);
+  const starts = [];
+  for (let run = 0; run < STARTS; run++) starts.push(await readyMs({ cwd, env }));
+  report("Ready for typing", starts);
+  report("Echo while streaming, new session", (await echoesMs([], { cwd, env })).times);
+  storeSession(new Folder(scratch.path(".snowflake/cortex")), cwd, 2_000);
+  const long = await echoesMs(["--resume", "long"], { cwd, env });
+  report("Echo while streaming, 2,000-turn session", long.times);
+  report("That session is resumed", [long.openedMs]);
+} finally {
+  model.close();
+  rmSync(scratch.root, { recursive: true, force: true, maxRetries: 5 });
+}

@@ -1,0 +1,112 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "@jest/globals";
+import fc from "fast-check";
+import stringWidth from "string-width";
+import stripAnsi from "strip-ansi";
+import { Draft } from "../../src/terminal/input/draft.ts";
+import { entryLines } from "../../src/terminal/render/entry.ts";
+import { Scrollback } from "../../src/terminal/scrollback.ts";
+import { Transcript } from "../../src/terminal/transcript.ts";
+import { ROOT } from "../support/cortex.ts";
+
+const RUNS = { seed: 8, numRuns: 60 };
+
+/** All that is printed when `text` arrives in chunks of `length`, with a frame after each. */
+function streamed(text, length, columns) {
+  const transcript = new Transcript();
+  const scrollback = new Scrollback(transcript);
+  const lines = [];
+  const frame = () => {
+    const { printed, behind } = scrollback.advance({ columns, rows: 20 }, false);
+    lines.push(...printed);
+    if (behind) frame();
+  };
+  for (let at = 0; at < text.length; at += length) {
+    transcript.apply({
+      sessionUpdate: "agent_message_chunk",
+      content: { type: "text", text: text.slice(at, at + length) },
+    });
+    frame();
+  }
+  transcript.endTurn();
+  frame();
+  return lines.map((line) => stripAnsi(line).trimEnd());
+}
+
+const whole = (text, columns) =>
+  entryLines({ kind: "answer", text, opens: true, joined: false }, columns).map((line) => stripAnsi(line).trimEnd());
+
+const longCode = Array.from({ length: 90 }, (_, n) => `def f${n}():\n    return ${n}\n${n < 30 ? "\n" : ""}`).join("");
+
+test.each([
+  ["the README", readFileSync(join(ROOT, "README.md"), "utf8"), 37],
+  ["long code", `Before:\n\`\`\`python\n${longCode}\`\`\`\nAfter.`, 23],
+  ["nested lists and fences", "1. One\n\n   ````md\n   ```\n\n   - no item\n   ```\n   ````\n\n2. Two\n\nEnd", 1],
+])("%s looks the same streamed as whole", (_, text, length) => {
+  expect(streamed(text, length, 100)).toEqual(whole(text, 100));
+});
+
+test("an answer with no break in it is cut all the same, and loses nothing", () => {
+  const text = "word ".repeat(2_000) + "🎉".repeat(1_501);
+  expect(streamed(text, 4_001, 80).join("").replace(/[● ]/g, "")).toBe(text.replaceAll(" ", ""));
+});
+
+const fragment = fc.constantFrom(
+  ...[
+    "word ",
+    "한글",
+    "🎉",
+    "👩‍👩‍👧",
+    "e\u0301",
+    "\t",
+    "\n",
+    "\n\n",
+    "\r",
+    "\x1b[2J",
+    "\x9b",
+    "&#27;",
+    "**",
+    "`",
+    "```\n",
+  ],
+  ...["- ", "> ", "# ", "[a](b)", "| a | 한 |\n|--|--|\n", "x".repeat(50)],
+);
+const anyText = fc.array(fragment, { maxLength: 30, size: "max" }).map((parts) => parts.join(""));
+
+test("no text makes a line wider than the window, or gets a control character through", () => {
+  fc.assert(
+    fc.property(anyText, anyText, fc.integer({ min: 16, max: 90 }), fc.boolean(), (text, other, width, unfolded) => {
+      const content = [
+        { type: "content", content: { type: "text", text } },
+        { type: "diff", path: "a", oldText: text, newText: other },
+      ];
+      const entries = [
+        ...["prompt", "thought", "answer", "note"].map((kind) => ({ kind, text, tone: "info" })),
+        { kind: "tool", call: { title: text, status: "completed", content } },
+        { kind: "plan", steps: [{ content: text, status: "pending" }] },
+      ];
+      for (const line of entries.flatMap((entry) => entryLines(entry, width, unfolded))) {
+        expect(line.replace(/\p{Cc}\[\d+m/gu, "")).not.toMatch(/\p{Cc}/u);
+        expect(stringWidth(line)).toBeLessThanOrEqual(width);
+      }
+    }),
+    RUNS,
+  );
+});
+
+test("the draft's cursor stays inside its lines, and no key splits a character", () => {
+  const names = ["left", "right", "up", "down", "backspace", "delete", "ctrl+w", "alt+f", "home", "ctrl+k", "ctrl+y"];
+  fc.assert(
+    fc.property(anyText, fc.array(fc.constantFrom(...names)), fc.integer({ min: 10, max: 60 }), (text, keys, width) => {
+      const draft = new Draft();
+      draft.set(text);
+      for (const name of keys) draft.press({ name, text: "" });
+      const { lines, cursor } = draft.layout(width);
+      expect(draft.text.slice(0, draft.cursor).isWellFormed() && draft.text.isWellFormed()).toBe(true);
+      expect(Math.max(...lines.map((line) => stringWidth(line)))).toBeLessThanOrEqual(width);
+      expect(cursor.x).toBeLessThanOrEqual(stringWidth(lines[cursor.y]));
+    }),
+    RUNS,
+  );
+});
