@@ -3,13 +3,14 @@ import { createHash } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { bundleInk } from "./bundle-ink.js";
 import { deferSchemas } from "./defer-schemas.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
 const workers = readdirSync("workers").map((file) => [file.replace(/\.ts$/, ""), `workers/${file}`]);
-const entries = [["cortex", "src/cli/main.ts"], ...workers];
+const entries = [["cortex", "src/cli/main.ts"], ["terminal", "src/terminal/main.ts"], ...workers];
 
 /** Large and seldom needed, or shipping a binary: loaded from node_modules on first use. */
 const external = [
@@ -41,7 +42,7 @@ function buildBundle(source, outfile) {
     outfile,
     // The gateway runs no program but the keychain's.
     external: source === "workers/gateway.ts" ? [...external, "execa", "write-file-atomic"] : external,
-    plugins: [deferSchemas, authApart],
+    plugins: [deferSchemas, authApart, bundleInk],
     mainFields: ["module", "main"],
     // A cached script cannot use import(), so lazy imports become require().
     supported: { "dynamic-import": false },

@@ -10,6 +10,7 @@ import { logIn } from "./auth-login.ts";
 import { logOut } from "./auth-logout.ts";
 import { showStatus } from "./auth-status.ts";
 
+export { missingSource, probeSource } from "./auth-probe.ts";
 export type { AuthOptions, Dialogue };
 
 const VERBS = { login: logIn, status: showStatus, logout: logOut };

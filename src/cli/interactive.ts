@@ -2,17 +2,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { Command } from "commander";
+import type { Command } from "commander";
 import type { Launch } from "../terminal/launch.ts";
-import { withAgentOptions } from "./commands/agent-options.ts";
 import { checkedOptions } from "./options.ts";
 import { CORTEX_SCRIPT, type RunOptions, sessionLimits, sessionToResume } from "./run-options.ts";
 
 declare const CORTEX_VERSION: string;
 
-/** The agent's options as a command line again, whichever options there are. */
-function agentFlags(given: Record<string, unknown>): string[] {
-  return withAgentOptions(new Command()).options.flatMap((option) => {
+/** Those of the options that `acp serve` takes, as a command line again. */
+function agentFlags(program: Command, given: Record<string, unknown>): string[] {
+  const serve = ["acp", "serve"].reduce((parent, name) => parent.commands.find((it) => it.name() === name) ?? parent, program);
+  return serve.options.flatMap((option) => {
     const value = given[option.attributeName()];
     if (option.negate || option.isBoolean()) return value === !option.negate ? `${option.long}` : [];
     return [value ?? []].flat().map((item) => `${option.long}=${item}`);
@@ -20,11 +20,12 @@ function agentFlags(given: Record<string, unknown>): string[] {
 }
 
 /** Resolves with the exit code. */
-export async function openTerminal(options: RunOptions, missingSource: Launch["missingSource"]): Promise<number> {
+export async function openTerminal(program: Command, missingSource: Launch["missingSource"]): Promise<number> {
+  const options: RunOptions = program.opts();
   const { workdir } = checkedOptions(options);
   const bundle = join(import.meta.dirname, "terminal.cjs");
   const { runTerminal }: typeof import("../terminal/main.ts") = await import(bundle);
-  const serve = [CORTEX_SCRIPT, "acp", "serve", ...agentFlags(options)];
+  const serve = [CORTEX_SCRIPT, "acp", "serve", ...agentFlags(program, options)];
   return runTerminal({
     version: CORTEX_VERSION,
     agent: [process.execPath, ...serve],

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../actors/failure.ts";
 import { Client } from "./client.ts";
-import { ALIASES, allCommands, COMMANDS } from "./commands.ts";
+import { allCommands, ownCommands } from "./commands.ts";
 import type { Context } from "./context.ts";
 import { Display } from "./display.ts";
 import { Composer } from "./input/composer.ts";
@@ -36,7 +36,7 @@ export class App {
       changed,
       approve: (request, signal) => approve(this.context, request, signal),
       elicit: (request, signal) => elicit(this.context, request, signal),
-      agentTurn: (isRunning) => this.#turns.agentTurn(isRunning),
+      agentTurn: (ending) => this.#turns.agentTurn(ending),
       lost: (reason) => this.#lost(reason),
     });
     this.context = {
@@ -96,7 +96,7 @@ export class App {
     const { context } = this;
     const [, typed = "", argument = ""] = /^\/([\w:-]+)(?:\s+(.*))?$/s.exec(text) ?? [];
     const isAgents = context.client.session.commands.some(({ name }) => name === typed);
-    const own = COMMANDS.find(({ name }) => name === typed || (!isAgents && name === ALIASES[typed]));
+    const own = ownCommands(context).find(({ name }) => name === typed);
     const refuse = (reason: string): void => {
       this.#composer.set(text);
       this.#hint = reason;
@@ -131,7 +131,7 @@ export class App {
 
   #lost(reason: string): void {
     this.#interrupt();
-    this.#turns.agentTurn(false);
+    this.#turns.agentTurn({});
     const wayOut = "The session is kept, and your next prompt starts the agent again.";
     this.context.client.session.transcript.note(`The agent has stopped. ${reason}\n${wayOut}`, "error");
   }

@@ -9,7 +9,7 @@ import type {
 import { atMost } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { AgentProcess } from "./agent-process.ts";
-import type { Connection, Listener, User } from "./connection.ts";
+import type { Connection, Listener, TurnEnding, User } from "./connection.ts";
 import type { Launch } from "./launch.ts";
 import { type Category, Session } from "./session.ts";
 
@@ -19,7 +19,7 @@ const LAST_WORDS_MS = 200;
 
 export type Observer = User & {
   changed: () => void;
-  agentTurn: (isRunning: boolean) => void;
+  agentTurn: (ending?: TurnEnding) => void;
   /** The agent has ended unasked. The next request starts another. */
   lost: (reason: string) => void;
 };
@@ -66,8 +66,9 @@ export class Client {
 
   startNew(): Promise<void> {
     return this.#inTurn(async (agent) => {
-      await this.#leave(agent, this.#show(new Session(this.session.cwd)));
-      await this.#attach(agent);
+      const before = this.#show(new Session(this.session.cwd));
+      // In this order, or the MCP servers that the two share would stop and start again.
+      await this.#attach(agent).finally(() => this.#leave(agent, before));
     });
   }
 
@@ -100,6 +101,7 @@ export class Client {
 
   /** The next request starts the agent again. */
   async stop(): Promise<void> {
+    if (this.connection) await atMost(LEAVE_MS, this.#changes);
     const [process, agent] = [this.#process, this.connection?.agent];
     if (agent && !this.session.isUsed) await this.#leave(agent, this.session);
     this.#forget();
@@ -132,7 +134,7 @@ export class Client {
     return {
       approve,
       elicit,
-      agentTurn: (sessionId, isRunning) => sessionId === this.session.id && agentTurn(isRunning),
+      agentTurn: (sessionId, ending) => sessionId === this.session.id && agentTurn(ending),
       update: (sessionId, update) => {
         // An agent may speak of a new session before it has said the id.
         [this.#loading, this.session].find((it) => it && (it.id ?? sessionId) === sessionId)?.apply(update);

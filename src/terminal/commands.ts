@@ -8,7 +8,8 @@ import { picker } from "./panels/picker.ts";
 import { sessionPicker } from "./panels/sessions.ts";
 import { ask } from "./questions.ts";
 import { helpLines } from "./render/help.ts";
-import { oneLine, paint, plain, wrap } from "./render/text.ts";
+import { markdown } from "./render/markdown.ts";
+import { oneLine, paint } from "./render/text.ts";
 
 export type Command = AvailableCommand & {
   /** With an argument, the agent's command of this name runs instead. */
@@ -81,12 +82,12 @@ export async function offerLogin(context: Context): Promise<void> {
     { label: "Set one up now", value: true },
     { label: "Later, with /login. All that needs no model works meanwhile", value: false },
   ];
-  const body = (width: number): string[] => wrap(plain(looked), width);
+  const body = (width: number): string[] => markdown(looked, width);
   const asked = { title: "No model source is set up", body, answers, escape: "later" };
   if (await ask(context, asked, new Scope())) await logIn(context);
 }
 
-export const COMMANDS: Command[] = [
+const COMMANDS: Command[] = [
   {
     name: "new",
     description: "Start a new session",
@@ -142,7 +143,7 @@ export const COMMANDS: Command[] = [
     name: "help",
     description: "List the commands and keys",
     run(context): void {
-      const commands = allCommands(context);
+      const commands = allCommands(context, COMMANDS);
       context.client.session.transcript.add({ kind: "drawn", draw: (width) => helpLines(commands, width) });
     },
   },
@@ -150,8 +151,16 @@ export const COMMANDS: Command[] = [
 ];
 
 /** What people type from habit. */
-export const ALIASES: Record<string, string> = { exit: "quit", clear: "new" };
+const ALIASES = { exit: "quit", clear: "new" };
 
-export function allCommands({ client }: Context): AvailableCommand[] {
-  return [...COMMANDS, ...client.session.commands.filter(({ name }) => !COMMANDS.some((own) => own.name === name))];
+/** With the aliases that the agent has not taken for commands of its own. */
+export function ownCommands({ client }: Context): Command[] {
+  const aliases = Object.entries(ALIASES)
+    .filter(([alias]) => !client.session.commands.some(({ name }) => name === alias))
+    .flatMap(([alias, real]) => COMMANDS.filter(({ name }) => name === real).map((it) => ({ ...it, name: alias })));
+  return [...COMMANDS, ...aliases];
+}
+
+export function allCommands(context: Context, own = ownCommands(context)): AvailableCommand[] {
+  return [...own, ...context.client.session.commands.filter(({ name }) => !own.some((it) => it.name === name))];
 }

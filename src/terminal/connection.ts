@@ -24,6 +24,9 @@ const CAPABILITIES: ClientCapabilities = {
 };
 
 const aboutSession = z.object({ sessionId: z.string() });
+const turnEnded = aboutSession.extend({ stopReason: z.string().optional(), error: z.string().optional() });
+
+export type TurnEnding = { stopReason?: string; error?: string };
 
 /** What the agent asks of the user. `signal` withdraws the question. */
 export type User = {
@@ -33,8 +36,8 @@ export type User = {
 
 export type Listener = User & {
   update: (sessionId: string, update: SessionUpdate) => void;
-  /** A turn that the agent's side began has started or ended. */
-  agentTurn: (sessionId: string, isRunning: boolean) => void;
+  /** The agent's side has begun a turn or, with `ending`, ended one. */
+  agentTurn: (sessionId: string, ending?: TurnEnding) => void;
 };
 
 export type Connection = { agent: ClientContext; introduction: InitializeResponse };
@@ -42,8 +45,8 @@ export type Connection = { agent: ClientContext; introduction: InitializeRespons
 export async function connect({ child }: AgentProcess, version: string, listener: Listener): Promise<Connection> {
   const { agent } = client({ name: "cortex" })
     .onNotification("session/update", ({ params }) => listener.update(params.sessionId, params.update))
-    .onNotification("_symmacp/turn_started", aboutSession, ({ params }) => listener.agentTurn(params.sessionId, true))
-    .onNotification("_symmacp/turn_ended", aboutSession, ({ params }) => listener.agentTurn(params.sessionId, false))
+    .onNotification("_symmacp/turn_started", aboutSession, ({ params }) => listener.agentTurn(params.sessionId))
+    .onNotification("_symmacp/turn_ended", turnEnded, ({ params }) => listener.agentTurn(params.sessionId, params))
     .onRequest("session/request_permission", ({ params, signal }) => listener.approve(params, signal))
     .onRequest("elicitation/create", ({ params, signal }) => listener.elicit(params, signal))
     .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>));

@@ -88,10 +88,13 @@ export class Transcript {
     return entry?.kind === "tool" ? entry.call : undefined;
   }
 
-  /** Nothing of a turn changes after its end. */
+  /** Nothing of the agent's changes after this. A command of the user's may still be running. */
   endTurn(): void {
     this.#stream = undefined;
-    this.#running.clear();
+    for (const index of this.#running) {
+      const entry = this.entries[index];
+      if (entry?.kind !== "tool" || !entry.call._meta?.byUser) this.#running.delete(index);
+    }
   }
 
   #change(toolCallId: string, changes: object): void {

@@ -2,13 +2,14 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { ContentBlock, StopReason } from "@agentclientprotocol/sdk/unstable";
+import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import { Scope, unlessCancelled } from "../actors/cancellation.ts";
 import { expandTilde } from "../settings/home.ts";
 import type { Client } from "./client.ts";
+import type { TurnEnding } from "./connection.ts";
 import type { Session } from "./session.ts";
 
-const ENDINGS: Partial<Record<StopReason, string>> = {
+const ENDINGS: Record<string, string> = {
   cancelled: "Cancelled.",
   max_tokens: "The answer reached the model's limit of length.",
   max_turn_requests: "The turn reached its limit of steps.",
@@ -63,10 +64,12 @@ export class Turns {
     return this.queue.splice(0);
   }
 
-  agentTurn(isRunning: boolean): void {
+  /** The agent's side has begun a turn or, with `ending`, ended one. */
+  agentTurn(ending?: TurnEnding): void {
     const { client, changed } = this.#surroundings;
-    if (isRunning || this.#agents) client.session.transcript.endTurn();
-    this.#agents = isRunning ? { startedMs: Date.now(), scope: new Scope() } : undefined;
+    client.session.transcript.endTurn();
+    if (ending) this.#tell(ending);
+    this.#agents = ending ? undefined : { startedMs: Date.now(), scope: new Scope() };
     changed();
     void this.#next();
   }
@@ -99,6 +102,8 @@ export class Turns {
   async #prompt(text: string, scope: Scope): Promise<void> {
     const { client } = this.#surroundings;
     const typedInto = client.session;
+    // An agent may have spoken outside any turn.
+    typedInto.transcript.endTurn();
     typedInto.transcript.add({ kind: "prompt", text });
     const { agent, sessionId, introduction } = await unlessCancelled(client.opened(), scope);
     const { session } = client;
@@ -113,8 +118,11 @@ export class Turns {
         : block;
     });
     const prompt: ContentBlock[] = [{ type: "text", text }, ...mentions(text, session.cwd), ...context];
-    const { stopReason } = await agent.request("session/prompt", { sessionId, prompt });
-    const ending = ENDINGS[stopReason];
-    if (ending) session.transcript.note(ending, "warning");
+    this.#tell(await agent.request("session/prompt", { sessionId, prompt }));
+  }
+
+  #tell({ stopReason = "", error }: TurnEnding): void {
+    const text = error ?? ENDINGS[stopReason];
+    if (text) this.#surroundings.client.session.transcript.note(text, error ? "error" : "warning");
   }
 }

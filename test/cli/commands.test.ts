@@ -35,6 +35,10 @@ test.each([
   [["acp", "serve", "-w", "missing"], "--workdir must be a folder that exists"],
   [["setup", "emacs"], "zed, jetbrains, neovim"],
   [["Hello"], "use -p"],
+  [["docter"], "Did you mean doctor?"],
+  [[], "A session needs a terminal"],
+  [["-p", "Hello", "--max-turns", "none"], "Give a whole number"],
+  [["-p", "Hello", "--continue"], "No session has been held in"],
 ])("%j fails and says why", async (args, words) => {
   const { run } = await setUp({ dialect: "none" });
   expect(await run(args)).toMatchObject({ stdout: "", stderr: expect.stringContaining(words), exitCode: 1 });

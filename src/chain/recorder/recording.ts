@@ -26,7 +26,7 @@ export function storedInfo(sessionId: string): SessionInfo {
   return info;
 }
 
-function storedEntries(sessionId: string, info: SessionInfo): LogContents<Entry> {
+export function storedEntries(sessionId: string, info: SessionInfo): LogContents<Entry> {
   return readTranscript(sessionId) ?? { records: transcriptOf(readHistory(info.agentSessionId)), damaged: 0 };
 }
 

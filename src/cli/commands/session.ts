@@ -35,7 +35,7 @@ export function defineSession(program: Command): void {
         (await import("../auth.ts")).missingSource(options);
       process.exit(
         hasScreen && options.print === undefined && options.outputFormat === undefined
-          ? await (await import("../interactive.ts")).openTerminal(options, missingSource)
+          ? await (await import("../interactive.ts")).openTerminal(program, missingSource)
           : await (await import("../print.ts")).printAnswer(options),
       );
     });

@@ -6,7 +6,8 @@ import type { Draft } from "./draft.ts";
 
 const MAX_SUGGESTIONS = 50;
 
-export type Suggestion = { text: string; detail: string };
+/** `isHarmless`: Enter may run it though it was only guessed at. So are the client's own commands, and no others. */
+export type Suggestion = { text: string; detail: string; isHarmless?: boolean };
 /** The suggestions replace the text from `from` up to the cursor. */
 export type Completion = { from: number; suggestions: Suggestion[] };
 export type Vocabulary = { commands: () => AvailableCommand[]; files: Pick<ProjectFiles, "matching"> };
@@ -17,7 +18,7 @@ function isSkill({ _meta }: AvailableCommand): boolean {
 
 function named(sigil: string, typed: string, commands: AvailableCommand[]): Suggestion[] {
   const found = typed ? go(typed, commands, { key: "name", limit: MAX_SUGGESTIONS }).map(({ obj }) => obj) : commands;
-  return found.map(({ name, description }) => ({ text: sigil + name, detail: description }));
+  return found.map((it) => ({ text: sigil + it.name, detail: it.description, isHarmless: "run" in it }));
 }
 
 export function complete({ text, cursor }: Draft, { commands, files }: Vocabulary): Completion | undefined {

@@ -70,12 +70,11 @@ export class Composer {
   #pressInMenu({ name }: Key, { from, suggestions }: Completion): boolean {
     const { draft } = this;
     const moved = step(name, this.#chosen, suggestions.length);
-    const text = suggestions[this.#chosen]?.text ?? "";
+    const { text = "", isHarmless } = suggestions[this.#chosen] ?? {};
     if (moved !== undefined) this.#chosen = moved;
     else if (name === "escape") this.#suggesting = false;
     else if (name === "tab" || name === "enter") {
-      // Enter runs a command, and sends a prompt whose last word needed no completing.
-      const sends = name === "enter" && (text.startsWith("/") || draft.text.slice(from, draft.cursor) === text);
+      const sends = name === "enter" && (isHarmless || draft.text.slice(from, draft.cursor) === text);
       draft.replace(from, draft.cursor, `${text} `);
       if (sends) this.#send();
     } else return false;

@@ -19,7 +19,7 @@ export type Picking<Item> = {
 };
 
 /** A list that narrows to the items which hold every word that is typed. */
-export function picker<Item>({ title, items, cells, words, whenEmpty, keys = [], press }: Picking<Item>): Opener<Item> {
+export function picker<Item>({ title, items, cells, words, whenEmpty, keys = ["enter choose"], press }: Picking<Item>): Opener<Item> {
   const query = new Draft();
   let chosen = 0;
   const found = (): Item[] => {
@@ -37,7 +37,7 @@ export function picker<Item>({ title, items, cells, words, whenEmpty, keys = [],
         title,
         lines: [paint.quiet("Search: ") + typed.lines[typed.cursor.y], ...(list.length > 0 ? list : [nothing])],
         cursor: { x: typed.cursor.x + 8, y: 0 },
-        keys: ["enter choose", ...keys, "esc close"],
+        keys: [...keys, "esc close"],
       };
     },
     press(key): void {

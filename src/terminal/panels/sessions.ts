@@ -7,7 +7,7 @@ import type { Opener } from "./panel.ts";
 import { picker } from "./picker.ts";
 
 const AGE_WIDTH = 10;
-const MAX_WIDTH = 120;
+const MAX_WIDTH = 110;
 
 export type Picked = { session: SessionInfo; asCopy: boolean };
 
@@ -26,7 +26,7 @@ export function sessionPicker(list: { sessions: SessionInfo[]; isWhole: boolean 
       },
       words: ({ title, cwd: folder, sessionId }) => `${title ?? ""} ${folder === cwd ? "" : folder} ${sessionId}`,
       whenEmpty: () => (list.isWhole ? "There is no other session yet." : "Looking…"),
-      keys: ["tab open a copy"],
+      keys: ["enter resume", "tab open a copy"],
       press: (name, session) => name === "tab" && session && close({ session, asCopy: true }),
     })((session) => close(session && { session, asCopy: false }));
 }

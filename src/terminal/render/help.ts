@@ -1,5 +1,5 @@
 import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
-import { hang, oneLine, pad, paint, shortPath, wrap } from "./text.ts";
+import { fit, hang, oneLine, pad, paint, shortPath, wrap } from "./text.ts";
 
 const KEYS = [
   ["enter", "Send. During a turn, queue"],
@@ -13,18 +13,17 @@ const KEYS = [
   ["ctrl+c", "Clear the draft; twice, leave"],
 ];
 
-const MAX_NAME_WIDTH = 20;
+const NAME_WIDTH = 14;
 
 export function helpLines(commands: AvailableCommand[], width: number): string[] {
   const named = commands.map(({ name, description }) => [`/${oneLine(name)}`, oneLine(description)]);
-  const longest = Math.max(...[...named, ...KEYS].map(([name = ""]) => name.length));
-  const nameWidth = Math.min(longest, MAX_NAME_WIDTH, Math.floor(width / 3));
-  const section = (title: string, rows: string[][]): string[] => [
-    paint.strong(title),
-    ...rows.flatMap(([name = "", text = ""]) =>
-      hang(wrap(text, width - nameWidth - 4), `  ${paint.accent(pad(name, nameWidth))}  `),
-    ),
-  ];
+  const nameWidth = Math.min(NAME_WIDTH, Math.floor(width / 3));
+  const row = ([name = "", text = ""]: string[]): string[] => {
+    const isLong = name.length > nameWidth;
+    const lines = hang(wrap(text, width - nameWidth - 4), `  ${paint.accent(pad(isLong ? "" : name, nameWidth))}  `);
+    return isLong ? [`  ${paint.accent(fit(name, width - 2))}`, ...lines] : lines;
+  };
+  const section = (title: string, rows: string[][]): string[] => [paint.strong(title), ...rows.flatMap(row)];
   return [...section("Commands", named), "", ...section("Keys", KEYS)];
 }
 

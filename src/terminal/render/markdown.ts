@@ -113,8 +113,10 @@ function span(token: MarkedToken): string {
       return "";
     case "link":
     case "image": {
-      // The address is always shown, so that a link cannot claim to lead elsewhere.
+      // The address is shown, so that a link cannot claim to lead elsewhere, unless the label already names the file.
       const label = token.text === token.href ? "" : inline(token.tokens);
+      const file = /^file:.*\/([^/#]+)/.exec(token.href)?.[1];
+      if (label && file && token.text.replaceAll("\\", "").includes(file)) return chalk.underline(label);
       return label ? `${chalk.underline(label)} ${paint.quiet(`(${plain(token.href)})`)}` : plain(token.href);
     }
     case "text":

@@ -42,9 +42,9 @@ function foldedContent(item: ToolCallContent, call: ToolCall, width: number): st
   if (item.type !== "content") return [];
   const text = textOfBlock(item.content);
   const output = unfenced(text);
-  // What is not a program's output was written to be read, as a plan or a walkthrough is.
-  if (output === undefined && call.status !== "failed") return markdown(text, width);
   if (call.status === "completed" && (call.kind === "read" || call.kind === "search")) return [];
+  // What is not a program's output was written to be read, as a plan or a report is.
+  if (output === undefined && call.status !== "failed" && call.kind !== "execute") return markdown(text, width);
   const lines = (output ?? text).trimEnd().split("\n");
   const breaks = output === undefined ? wrap : fold;
   const show = (some: string[]): string[] =>

@@ -24,9 +24,9 @@ async function research(client) {
   await eventually(() => existsSync(resultIsReady));
   await count(client, 0);
   if (!showsAgentTurns) return;
-  await client.notify("_symmacp/turn_started", { sessionId });
+  await client.notify("_symmacp/turn_started", { sessionId, turnId: "research" });
   await say(client, "The research is back: **Oslo** is the capital.");
-  await client.notify("_symmacp/turn_ended", { sessionId, stopReason: "end_turn" });
+  await client.notify("_symmacp/turn_ended", { sessionId, turnId: "research", stopReason: "end_turn" });
 }
 
 agent({ name: "scripted" })
