@@ -22,6 +22,7 @@ const external = [
   "open",
   "undici",
   "smol-toml",
+  "js-yaml",
   "piscina",
   "unpdf",
 ];

@@ -11,7 +11,10 @@ declare const CORTEX_VERSION: string;
 
 /** Those of the options that `acp serve` takes, as a command line again. */
 function agentFlags(program: Command, given: Record<string, unknown>): string[] {
-  const serve = ["acp", "serve"].reduce((parent, name) => parent.commands.find((it) => it.name() === name) ?? parent, program);
+  const serve = ["acp", "serve"].reduce(
+    (parent, name) => parent.commands.find((it) => it.name() === name) ?? parent,
+    program,
+  );
   return serve.options.flatMap((option) => {
     const value = given[option.attributeName()];
     if (option.negate || option.isBoolean()) return value === !option.negate ? `${option.long}` : [];

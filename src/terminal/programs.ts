@@ -1,7 +1,10 @@
 /** The programs that the client runs itself: the user's `!` commands, and the listing of the project's files. */
 import { PROCESSES, processesChild } from "../actors/processes.ts";
 import { Supervisor } from "../actors/supervisor.ts";
-import { Shell } from "../tools/shell.ts";
+import { Shell, type ShellMemory } from "../tools/shell.ts";
+
+/** The client runs no background jobs, so there is nothing to bring back. */
+const FORGETFUL: ShellMemory = { runs: new Map(), jobs: new Map(), note: () => {}, tell: () => {} };
 
 let supervisor: Supervisor | undefined;
 
@@ -11,5 +14,5 @@ export function shellFor(outputFolder: string): Shell {
     supervisor = new Supervisor(() => {});
     supervisor.add(processesChild(supervisor.watchdog));
   }
-  return new Shell(supervisor.ref(PROCESSES), outputFolder);
+  return new Shell(supervisor.ref(PROCESSES), outputFolder, FORGETFUL);
 }

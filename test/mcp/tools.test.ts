@@ -27,7 +27,7 @@ test("noise on stdout, pages, odd names and odd schemas cost no tool", async () 
 
   expect(await use("odd__read_resource")).toContain("unruly://three");
   expect(JSON.stringify(editor.updates("available_commands_update").at(-1))).toContain("mcp__odd__three");
-  expect(home.read("logs/mcp-odd.log")).toMatch(/stdout: Listening on stdio[^]*connected/);
+  expect(home.read("logs/mcp-odd.log")).toMatch(/stdout: Listening on stdio.*connected/s);
   expect(await use("odd__refuse")).toContain("Not like that.");
 
   await use("odd__grow");

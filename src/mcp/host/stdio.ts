@@ -94,7 +94,10 @@ export class StdioTransport implements Transport {
   /** Servers print banners and log lines to stdout too, and some without a line end before the next message. */
   #receive(text: string, cut: boolean): void {
     const { lose, log } = this.#line;
-    if (cut) return lose(`It sent a message of over ${MAX_MESSAGE_LENGTH >> 20} MB.`);
+    if (cut) {
+      lose(`It sent a message of over ${MAX_MESSAGE_LENGTH >> 20} MB.`);
+      return;
+    }
     const start = Math.max(text.indexOf("{"), 0);
     const value = parseJson(text.slice(start));
     const isMessage = Object(value).jsonrpc === "2.0";

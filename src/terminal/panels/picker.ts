@@ -19,7 +19,15 @@ export type Picking<Item> = {
 };
 
 /** A list that narrows to the items which hold every word that is typed. */
-export function picker<Item>({ title, items, cells, words, whenEmpty, keys = ["enter choose"], press }: Picking<Item>): Opener<Item> {
+export function picker<Item>({
+  title,
+  items,
+  cells,
+  words,
+  whenEmpty,
+  keys = ["enter choose"],
+  press,
+}: Picking<Item>): Opener<Item> {
   const query = new Draft();
   let chosen = 0;
   const found = (): Item[] => {
