@@ -2,15 +2,19 @@
 import { walk } from "./file-tree.ts";
 import { type Access, type Need, needsOf } from "./needs.ts";
 import type { Guard, Project } from "./paths.ts";
-import { type Effect, PERMISSIONS_PATH, type Rule } from "./rules.ts";
+import type { Effect, Rule } from "./rules.ts";
 import { spellings } from "./shell.ts";
 
 export type Mode = "standard" | "plan" | "bypass";
+
+/** An allow-list: what none of its rules matches is refused. With `onlyNamed` it binds just the tools that they name. */
+export type Limit = { source: string; rules: Rule[]; onlyNamed?: boolean };
 
 export type Policy = {
   mode: Mode;
   project: Project;
   rules: Rule[];
+  limits?: Limit[];
   /** The answers that the user asked to have remembered, by the key of their `Reach`. */
   choices: ReadonlyMap<string, boolean>;
 };
@@ -28,6 +32,8 @@ export type Verdict =
 type Case = { need: Need; guard?: Guard; rules: Rule[] };
 
 const ALLOW: Verdict = { effect: "allow" };
+/** These reach nothing by themselves, so an allow-list need not name them. Skills have patterns of their own. */
+const HOUSEKEEPING = /^(system_todo_write|exit_plan_mode|bash_output|kill_shell|tool_search|skill)$/;
 const ALL_EDITS: Reach = { key: "write *", label: "all edits in this project" };
 const WARNINGS: Record<Guard, string> = {
   secret: "may hold secrets",
@@ -37,6 +43,11 @@ const WARNINGS: Record<Guard, string> = {
 
 export function judge(tool: string, access: Access, policy: Policy): Verdict {
   const { mode, project, choices } = policy;
+  const limit = policy.limits?.find((limit) => !isWithinLimit(limit, tool, access, project));
+  if (limit) {
+    const allowed = limit.rules.map(({ pattern }) => pattern).join(", ") || "nothing";
+    return { effect: "deny", reason: `This is not on the allow-list in ${limit.source}, which holds: ${allowed}.` };
+  }
   if (mode === "bypass" && !policy.rules.some((rule) => rule.effect === "deny")) return ALLOW;
   const caseOf = (need: Need): Case => ({
     need,
@@ -50,7 +61,7 @@ export function judge(tool: string, access: Access, policy: Policy): Verdict {
     if (!denial) continue;
     const reached =
       need.type === "path" && need.via !== "tool" ? `: it reaches ${project.display(need.target.real)}` : "";
-    return { effect: "deny", reason: `The rule "${denial.pattern}" in ${PERMISSIONS_PATH} denies this${reached}.` };
+    return { effect: "deny", reason: `The rule "${denial.pattern}" in ${denial.source} denies this${reached}.` };
   }
   if (mode === "bypass") return ALLOW;
   if (mode === "plan" && access.type === "leave_plan") return { effect: "ask", warnings: [], reaches: [] };
@@ -76,6 +87,14 @@ export function judge(tool: string, access: Access, policy: Policy): Verdict {
   const remembered = reaches.map(({ key }) => choices.get(key)).find((allowed) => allowed !== undefined);
   if (remembered === undefined) return { effect: "ask", warnings, reaches };
   return remembered ? ALLOW : { effect: "deny", reason: "The user has refused this for the rest of the session." };
+}
+
+function isWithinLimit({ rules, onlyNamed }: Limit, tool: string, access: Access, project: Project): boolean {
+  if (HOUSEKEEPING.test(tool)) return true;
+  if (onlyNamed && !rules.some((rule) => rule.namesTool(tool))) return true;
+  return needsOf(access, project.cwd.named)
+    .filter((need) => need.type !== "path" || need.via === "tool")
+    .every((need) => rules.some((rule) => matches(rule, tool, need, project)));
 }
 
 /** For a command that goes through a folder: one file of each kind that a rule or a guard sets apart there. */

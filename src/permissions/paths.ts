@@ -10,7 +10,7 @@ const SECRET_FILE =
 const TEMPLATE = /\.(example|sample|template|dist)$/i;
 const SECRET_FOLDER = /(^|\/)\.(ssh|aws|azure|gnupg|kube|snowflake|snowsql|config\/(snowflake|gcloud|gh))(\/|$)/i;
 /** Writing here can make git or an agent run code later. */
-const CONTROL_FOLDER = /(^|\/)\.(git|cortex|claude)(\/|$)/i;
+const CONTROL_FOLDER = /(^|\/)\.(git|cortex|claude|cortex-plugin|claude-plugin)(\/|$)/i;
 
 export function attempt<T>(operation: () => T): T | undefined {
   try {
@@ -48,9 +48,11 @@ export class Project {
   readonly #roots: Target[];
   readonly #homes = [cortexHome(), snowflakeHome()].map((home) => realPath(home));
   readonly #ownOutput: string;
+  readonly #skillFolders: string[];
 
-  /** `ownOutput` holds the session's long command output, which it may read although it lies under the home. */
-  constructor(cwd: string, additionalDirectories: string[], ownOutput: string) {
+  /** The session's long command output, and the files of its skills, may be read although they lie under the home. */
+  constructor(cwd: string, additionalDirectories: string[], ownOutput: string, skillFolders: string[] = []) {
+    this.#skillFolders = skillFolders;
     this.cwd = target(cwd);
     this.#roots = [this.cwd, ...additionalDirectories.map(target)];
     this.#ownOutput = realPath(ownOutput);
@@ -60,7 +62,10 @@ export class Project {
   guardOf({ named, real }: Target, access: "read" | "write"): Guard | undefined {
     if (access === "read" && isWithin(this.#ownOutput, real)) return undefined;
     const root = this.#rootOf(real);
-    if (isSecretName(real) || isSecretName(named) || SECRET_FOLDER.test(real)) return "secret";
+    if (isSecretName(real) || isSecretName(named)) return "secret";
+    const skill = access === "read" ? this.#skillFolders.find((folder) => isWithin(folder, real)) : undefined;
+    if (skill && !SECRET_FOLDER.test(real.slice(skill.length))) return undefined;
+    if (SECRET_FOLDER.test(real)) return "secret";
     if (this.#homes.some((home) => isWithin(home, real))) return "secret";
     if (!root) return "outside";
     // Below the root only, so that a project kept under such a folder is like any other.

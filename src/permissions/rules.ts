@@ -1,14 +1,10 @@
-/** The user's `permissions.json`, and what each of its patterns matches. */
-import { basename, isAbsolute, join, resolve } from "node:path";
-import * as z from "zod";
-import { cortexHome, expandTilde } from "../settings/home.ts";
-import { listOrOne } from "../settings/settings.ts";
-import { settingsFile } from "../settings/settings-file.ts";
+/** One permission rule, and what it matches. */
+import { basename, isAbsolute, resolve } from "node:path";
+import { expandTilde } from "../settings/home.ts";
+import { splitPattern } from "../settings/patterns.ts";
 import { amountsTo } from "./command-match.ts";
 import { looksGuarded, realPath } from "./paths.ts";
 import { fits, literal, wildcards } from "./wildcards.ts";
-
-export const PERMISSIONS_PATH = join(cortexHome(), "permissions.json");
 
 export type Effect = "allow" | "ask" | "deny";
 
@@ -16,6 +12,8 @@ export type Effect = "allow" | "ask" | "deny";
 export class Rule {
   readonly effect: Effect;
   readonly pattern: string;
+  /** Where it was written. */
+  readonly source: string;
   readonly filter: string | undefined;
   /** Of two rules that match, the one that spells out more decides. */
   readonly specificity: number;
@@ -24,11 +22,13 @@ export class Rule {
   readonly #flags: string;
   readonly #pathPatterns = new Map<string, RegExp>();
 
-  constructor(effect: Effect, pattern: string) {
-    const [, tool = "", filter = ""] = PATTERN.exec(pattern) ?? [];
+  constructor(effect: Effect, pattern: string, source: string) {
+    const { name, filter } = splitPattern(pattern);
+    const tool = name.replace(/^snowflake_(?=sql_execute$)/i, "");
+    this.source = source;
     this.effect = effect;
     this.pattern = pattern;
-    this.filter = /^\**$/.test(filter.trim()) ? undefined : filter.trim();
+    this.filter = filter;
     this.#tool = new RegExp(`^${wildcards(tool)}$`, "i");
     this.#flags = effect === "allow" ? "s" : "si";
     const literals = (text = ""): number => text.replace(/:\*$|[*?]/g, "").length;
@@ -80,31 +80,3 @@ export class Rule {
     return new RegExp(`^${base}${rest && `/${wildcards(rest)}`}(/.*)?$`, this.#flags);
   }
 }
-
-const PATTERN = /^([\w*?.-]+)\s*(?:\((.*)\))?$/s;
-
-const pattern = z.string().trim().regex(PATTERN, 'expected a tool\'s name or "tool(filter)", such as "bash(git:*)"');
-const patterns = listOrOne(pattern);
-
-const EFFECTS = ["allow", "ask", "deny"] as const;
-
-/** A rule must not be lost to the way it was written: `Deny` counts, as does a list inside `permissions`. */
-const schema = z.record(z.string(), z.unknown()).transform((file, context): Rule[] => {
-  return listsIn(file).flatMap(({ effect, path, value }) => {
-    const parsed = patterns.safeParse(value);
-    for (const issue of parsed.error?.issues ?? [])
-      context.addIssue({ code: "custom", message: issue.message, path: [...path, ...issue.path] });
-    return parsed.data?.map((text) => new Rule(effect, text)) ?? [];
-  });
-});
-
-/** Other keys belong to Snowflake's CLI. */
-function listsIn(section: unknown, at: string[] = []): { effect: Effect; path: string[]; value: unknown }[] {
-  return Object.entries(section ?? {}).flatMap(([key, value]) => {
-    const [name, path] = [key.trim().toLowerCase(), [...at, key]];
-    if (name === "permissions") return listsIn(value, path);
-    return EFFECTS.filter((effect) => effect === name).map((effect) => ({ effect, path, value }));
-  });
-}
-
-export const readRules: () => Promise<Rule[]> = settingsFile(PERMISSIONS_PATH, schema);

@@ -11,6 +11,8 @@ import type { Setup } from "./protocol.ts";
 
 const MAX_INSTRUCTIONS_LENGTH = 100_000;
 
+const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md", "CORTEX.md", "SNOWFLAKE.md", "RULES.md"];
+
 const BASE = `You are cortex, a coding agent working in the user's project through their editor.
 
 - Do what was asked, completely, and no more. If the request is unclear in a way that matters, ask.
@@ -46,7 +48,7 @@ function foldersDownTo(folder: string): string[] {
   return folders;
 }
 
-/** The user's own AGENTS.md, then the project's, with the nearest last. */
+/** The user's own instructions, then the project's, with the nearest last. */
 async function instructions(roots: string[], project: Project): Promise<string[]> {
   const ofProject = roots.flatMap((root) => {
     const folders = foldersDownTo(root);
@@ -54,17 +56,26 @@ async function instructions(roots: string[], project: Project): Promise<string[]
     // A repository must not be able to send a file of the user's to the model by linking to it.
     const isOwn = (real: string): boolean =>
       isWithin(top, real) && project.guardOf({ named: real, real }, "read") !== "secret";
-    return folders.map((folder) => realPath(join(folder, "AGENTS.md"))).filter(isOwn);
+    return folders
+      .flatMap(instructionsIn)
+      .map((path) => realPath(path))
+      .filter(isOwn);
   });
   const sections: string[] = [];
   let room = MAX_INSTRUCTIONS_LENGTH;
   // The nearest file matters most, so it gets its room first.
-  for (const path of [...new Set([join(cortexHome(), "AGENTS.md"), ...ofProject])].reverse()) {
+  for (const path of [...new Set([...instructionsIn(cortexHome()), ...ofProject])].reverse()) {
     const text = room > 0 ? clip(await readText(path), room) : "";
+    // People keep the same text under several of the names.
+    if (!text || sections.some((section) => section.endsWith(`:\n\n${text}`))) continue;
     room -= text.length;
-    if (text) sections.unshift(`Instructions from ${path}:\n\n${text}`);
+    sections.unshift(`Instructions from ${path}:\n\n${text}`);
   }
   return sections;
+}
+
+function instructionsIn(folder: string): string[] {
+  return INSTRUCTION_FILES.map((name) => join(folder, name)).filter((path) => existsSync(path));
 }
 
 async function readText(path: string): Promise<string> {

@@ -53,10 +53,11 @@ function repeatedKey(tree: Node): Node | undefined {
   return undefined;
 }
 
-/** The file's value as `schema` reads it. */
-export function checked<T>({ value, placeOf }: JsonFile, schema: z.ZodType<T>): T {
-  const result = schema.safeParse(value);
+/** The file's value, or the part of it `at` some keys, as `schema` reads it. */
+export function checked<T>({ value, placeOf }: JsonFile, schema: z.ZodType<T>, at: JsonPath = []): T {
+  const result = schema.safeParse(at.reduce((outer, key) => (outer as Record<string, unknown>)?.[key], value));
   if (result.success) return result.data;
+  for (const issue of result.error.issues) issue.path.unshift(...at);
   throw badSettings(placeOf(result.error.issues[0]?.path as JsonPath), describeIssues(result.error));
 }
 

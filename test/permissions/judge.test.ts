@@ -30,7 +30,7 @@ function effect(call, rules = {}, mode = "standard") {
       mode,
       project: new Project(workspace.root, [], scratch.path("output")),
       rules: Object.entries(rules).flatMap(([effect, patterns]) =>
-        patterns.map((pattern) => new Rule(effect, fill(pattern))),
+        patterns.map((pattern) => new Rule(effect, fill(pattern), "a file")),
       ),
       choices: new Map(),
     },

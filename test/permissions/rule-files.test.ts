@@ -1,5 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { startCortex } from "../support/cortex.ts";
+import { resultOf } from "../support/managed.ts";
 import { callsTool } from "../support/model.ts";
 
 test("a deny rule is never lost to the way the file is written", async () => {
@@ -15,4 +16,39 @@ test("a deny rule is never lost to the way the file is written", async () => {
   expect(await resultWith('{"deny": ["bash(touch:*)"],\n"deny": []}')).toContain('line 2: the key "deny" occurs twice');
   expect(await resultWith('{"permissions": {\n"deny": ["bash(touch"]}}')).toContain("line 2: permissions.deny");
   expect(workspace.has("made")).toBe(false);
+});
+
+test("all four shapes of permissions.json hold, each for its own folder, and the file is never written", async () => {
+  const world = await startCortex();
+  const { editor, home, workspace, scratch } = world;
+  const outcomes = async (content, ...commands) => {
+    home.write("permissions.json", content);
+    const seen = [];
+    for (const command of commands) {
+      const asked = editor.approvals.length;
+      const result = await resultOf(world, editor, "bash", { command });
+      seen.push(/denies|allow-list/.test(result) ? "deny" : editor.approvals.length > asked ? "ask" : "allow");
+    }
+    expect(JSON.parse(home.read("permissions.json"))).toEqual(content);
+    return seen.join(" ");
+  };
+  const commands = ["touch a", "touch b", "date"];
+  const onlyAllow = ["bash(touch:*)"];
+  const cache = (command, result) => ({
+    cache: { [JSON.stringify({ bash_type: "base_command", command, type: "bash" })]: { result }, "not JSON": 1 },
+  });
+
+  expect(await outcomes({ onlyAllow }, ...commands)).toBe("ask ask deny");
+  expect(await outcomes({ onlyAllow, defaultMode: "ask" }, ...commands)).toBe("allow allow ask");
+  expect(await outcomes({ onlyAllow, defaultMode: "deny" }, ...commands)).toBe("allow allow deny");
+  const byFolder = {
+    [workspace.root]: { Bash: { "touch a": "allow", date: "deny" } },
+    [scratch.path("other")]: { Bash: { "*": "allow" } },
+  };
+  expect(await outcomes(byFolder, ...commands)).toBe("allow ask deny");
+  const working_dirs = {
+    [workspace.root]: cache("touch", "granted"),
+    [scratch.path("other")]: cache("date", "granted"),
+  };
+  expect(await outcomes({ working_dirs, deny: ["bash(touch b)"] }, ...commands)).toBe("allow deny ask");
 });

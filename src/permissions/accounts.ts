@@ -1,0 +1,42 @@
+/** The administrator's limits on Snowflake accounts, and on ways to log in. */
+import { forbidden, readManaged } from "../settings/managed.ts";
+import { filtersOf } from "./restrictions.ts";
+import { fits } from "./wildcards.ts";
+
+/** `host` is where the requests really go. `methods` are the names that this way of logging in goes by. */
+export type Login = { account: string; host: string; methods: string[] };
+
+/** Host names have a hyphen where an account has an underscore. */
+const plain = (name: string): string => name.toLowerCase().replaceAll("_", "-");
+
+/** With and without its region. */
+const matches = (glob: string, account: string): boolean =>
+  [account, account.replace(/\..*/, "")].some((name) => fits(plain(glob), plain(name)));
+
+/** Call this before anything is sent to the host. */
+export async function checkLogin({ account, host, methods }: Login): Promise<void> {
+  const managed = await readManaged();
+  if (!managed) return;
+  const hostAccount = /^(.+)\.snowflakecomputing\.(com|cn)\.?$/i.exec(host)?.[1];
+  // A host of any other kind is allowed only by its whole name, since anyone can own `org-x.example.com`.
+  const allowsHost = (glob: string): boolean =>
+    hostAccount ? matches(glob, hostAccount) : glob === "*" || plain(glob) === plain(host);
+
+  const isDenied = filtersOf(managed, "deny", "account").some(
+    (glob) => matches(glob, account) || matches(glob, hostAccount ?? host),
+  );
+  if (isDenied) throw forbidden(`denies the account ${account} at ${host}`);
+  for (const list of [managed.tenant.allowedAccounts, filtersOf(managed, "onlyAllow", "account")]) {
+    if (list.length === 0 || (list.some((glob) => matches(glob, account)) && list.some(allowsHost))) continue;
+    throw forbidden(`does not allow the account ${account} at ${host}. It allows ${list.join(", ")}`);
+  }
+
+  // The host counts too, or naming a laxer account would loosen the rule of the real one.
+  for (const name of [account, hostAccount ?? account]) {
+    const own = Object.entries(managed.auth.accounts ?? {}).filter(([glob]) => matches(glob, name));
+    const { allowedMethods } = (own.find(([glob]) => !/[*?]/.test(glob)) ?? own[0])?.[1] ?? managed.auth;
+    if (allowedMethods.length === 0 || allowedMethods.some((allowed) => methods.map(plain).includes(plain(allowed))))
+      continue;
+    throw forbidden(`does not allow logging in to ${name} by ${methods[0]}. It allows ${allowedMethods.join(", ")}`);
+  }
+}

@@ -1,0 +1,76 @@
+/** What the administrator's policy allows. Each `check` fails with the reason, and does nothing without a policy. */
+import { forbidden, MANAGED_PATH, type Managed, readManaged } from "../settings/managed.ts";
+import { splitPattern } from "../settings/patterns.ts";
+import type { Mode } from "./judge.ts";
+import type { RuleSet } from "./rule-sets.ts";
+import { fits } from "./wildcards.ts";
+
+/** The names in a pattern that stand for something other than a tool. */
+export type Kind = "mcp" | "skill" | "plugin" | "account";
+
+const isAboutTools = (pattern: string): boolean => !/^(mcp|skill|plugin|account)\s*(\(|$)/i.test(pattern);
+
+/** The filters of one list for one kind. */
+export function filtersOf({ permissions }: Managed, list: "deny" | "onlyAllow", kind: Kind): string[] {
+  return permissions[list]
+    .map(splitPattern)
+    .flatMap(({ name, filter = "*" }) => (name.toLowerCase() === kind ? filter : []));
+}
+
+/** An allow-list binds only the kinds that it names, unless the default is to deny. */
+export function toolRules({ permissions: { deny, onlyAllow, defaultMode } }: Managed): RuleSet {
+  const isLimited = defaultMode === "deny" || onlyAllow.some(isAboutTools);
+  const source = `your administrator's policy (${MANAGED_PATH})`;
+  return { source, deny: deny.filter(isAboutTools), only: isLimited ? onlyAllow : undefined };
+}
+
+/** Where a skill or a plugin comes from, in the words of the policy's patterns. */
+export type Origin = "user" | "project" | "profile" | "remote";
+
+export function admits(managed: Managed | undefined, kind: "skill" | "plugin", origin: Origin, name: string): boolean {
+  if (!managed) return true;
+  const matches = (filter: string): boolean => fits(filter, `${origin}:${name}`) || fits(filter, name);
+  const only = filtersOf(managed, "onlyAllow", kind);
+  const isOpen = only.length === 0 && managed.permissions.defaultMode !== "deny";
+  return !filtersOf(managed, "deny", kind).some(matches) && (isOpen || only.some(matches));
+}
+
+export function allowsBypass(managed: Managed | undefined): boolean {
+  return !managed || managed.permissions.dangerouslyAllowAll === true;
+}
+
+export async function checkMode(mode: Mode | undefined): Promise<void> {
+  if (mode === "bypass" && !allowsBypass(await readManaged())) throw forbidden("does not allow bypass mode");
+}
+
+function names(managed: Managed, kind: Kind): boolean {
+  return filtersOf(managed, "deny", kind).length + filtersOf(managed, "onlyAllow", kind).length > 0;
+}
+
+export function restrictsAccounts(managed: Managed | undefined): boolean {
+  return managed !== undefined && (managed.tenant.allowedAccounts.length > 0 || names(managed, "account"));
+}
+
+/** Whoever limits the accounts means the conversation to stay in them. */
+export async function checkProvider(provider: string | undefined): Promise<void> {
+  if (provider === undefined || provider === "snowflake" || !restrictsAccounts(await readManaged())) return;
+  throw forbidden(
+    `allows only certain Snowflake accounts, so the provider ${provider} is off. Use a connection with -c`,
+  );
+}
+
+export function restrictsToolsOrServers(managed: Managed | undefined): boolean {
+  if (!managed) return false;
+  const { deny, only } = toolRules(managed);
+  return Boolean(deny?.length || only) || !managed.allowsUserServers || names(managed, "mcp");
+}
+
+/**
+ * For `--agent` and outside proxies, which could run any tool, reach any server and talk to any model unseen.
+ * `what` names the one that was asked for.
+ */
+export async function checkOutsideProgram(what: string): Promise<void> {
+  const managed = await readManaged();
+  if (!restrictsToolsOrServers(managed) && !restrictsAccounts(managed)) return;
+  throw forbidden(`restricts tools, servers or accounts, and cortex cannot hold ${what} to that. Leave it out`);
+}

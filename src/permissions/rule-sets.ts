@@ -1,0 +1,76 @@
+/** Rules as files hold them, in each of the four shapes of `permissions.json`. */
+import { isAbsolute } from "node:path";
+import * as z from "zod";
+import { expandTilde } from "../settings/home.ts";
+import { rulePatterns } from "../settings/patterns.ts";
+import { checked, type JsonFile, type JsonPath } from "../settings/settings-file.ts";
+import { parseJson } from "../text/json.ts";
+import type { Effect } from "./rules.ts";
+
+/** Plain data, so that it can cross to a session's thread. */
+export type RuleSet = Partial<Record<Effect, string[]>> & {
+  /** Where it was written, for the message of a refusal. */
+  source: string;
+  /** Whatever none of these matches is refused. */
+  only?: string[];
+  /** `only` binds just the tools that it names. */
+  onlyNamed?: boolean;
+  /** It holds for sessions in this folder, and for no others. */
+  folder?: string;
+};
+
+const isSection = (value: unknown): value is object => typeof value === "object" && value !== null;
+const entriesOf = (value: unknown): [string, unknown][] => (isSection(value) ? Object.entries(value) : []);
+
+const ANSWERS: Record<string, Effect> = { allow: "allow", granted: "allow", ask: "ask", deny: "deny", denied: "deny" };
+
+/** A rule must not be lost to the way it was written: `Deny` counts, as does a list inside `permissions`. */
+export function ruleSetsIn(file: JsonFile, source: string, at: JsonPath = []): RuleSet[] {
+  const read = <T>(key: string, schema: z.ZodType<T>): T => checked(file, schema, [...at, key]);
+  const own = { source, allow: [] as string[], ask: [] as string[], deny: [] as string[] };
+  const others: RuleSet[] = [];
+  let [listed, mode]: [string[], string | undefined] = [[], undefined];
+
+  for (const [key, value] of Object.entries(checked(file, z.looseObject({}).nullish(), at) ?? {})) {
+    const name = key.trim().toLowerCase();
+    if (name === "allow" || name === "ask" || name === "deny") own[name].push(...read(key, rulePatterns));
+    else if (name === "onlyallow") listed = read(key, rulePatterns);
+    else if (name === "defaultmode") mode = read(key, z.enum(["ask", "allow", "deny"]).nullish()) ?? undefined;
+    else if (name === "permissions") others.push(...ruleSetsIn(file, source, [...at, key]));
+    else if (name === "working_dirs") {
+      for (const [folder, inner] of entriesOf(value)) others.push(inFolder(source, folder, cachedAnswers(inner)));
+    } else if (isAbsolute(expandTilde(key))) others.push(inFolder(source, key, answersByTool(value)));
+  }
+  const only =
+    mode === "deny" ? [...listed, ...own.allow, ...own.ask] : mode !== "ask" && listed.length > 0 ? listed : undefined;
+  if (mode) own.allow.push(...listed, ...(mode === "allow" ? ["*"] : []));
+  return [{ ...own, only }, ...others];
+}
+
+type Answer = [pattern: string, answer: unknown];
+
+function inFolder(source: string, folder: string, answers: Answer[]): RuleSet {
+  const having = (effect: Effect): string[] =>
+    answers.flatMap(([pattern, answer]) => (ANSWERS[String(answer).toLowerCase()] === effect ? pattern : []));
+  return { source, folder: expandTilde(folder), allow: having("allow"), ask: having("ask"), deny: having("deny") };
+}
+
+/** `{"Bash": {"npm test": "allow"}}` */
+function answersByTool(tools: unknown): Answer[] {
+  return entriesOf(tools).flatMap(([tool, filters]): Answer[] =>
+    isSection(filters)
+      ? entriesOf(filters).map(([filter, answer]) => [`${tool}(${filter})`, answer])
+      : [[tool, filters]],
+  );
+}
+
+/** `{"cache": {QUESTION: {"result": "granted"}}}`. A question of a kind that is not known grants nothing. */
+function cachedAnswers(folder: unknown): Answer[] {
+  return entriesOf((folder as { cache?: unknown } | null)?.cache).flatMap(([key, answer]): Answer[] => {
+    const { type, bash_type: kind, command } = (parseJson(key) ?? {}) as Record<string, unknown>;
+    if (type !== "bash" || typeof command !== "string" || !/^[^*?\s][^*?]*$/.test(command)) return [];
+    return [
+      [`bash(${command}${kind === "base_command" ? ":*" : ""})`, (answer as { result?: unknown } | null)?.result],
+    ];
+  });
+}

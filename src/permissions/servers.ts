@@ -1,0 +1,53 @@
+/** The administrator's limits on MCP servers. */
+import { accessSync, constants, statSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Managed } from "../settings/managed.ts";
+import { attempt, realPath } from "./paths.ts";
+import { filtersOf, restrictsToolsOrServers } from "./restrictions.ts";
+import { fits } from "./wildcards.ts";
+
+export type ServerOrigin = "enforced" | "editor" | "user" | "profile" | "plugin";
+
+/** Whether servers from there count at all. `file` is the one that defines them. */
+export function admitsServersFrom(managed: Managed | undefined, origin: ServerOrigin, file = "/"): boolean {
+  if (!managed || origin === "enforced") return true;
+  return origin === "profile"
+    ? !restrictsToolsOrServers(managed) || !isUsers(realPath(file))
+    : managed.allowsUserServers;
+}
+
+/** Its owner can always make it writable, and whoever can write a folder above it can replace it. */
+function isUsers(path: string): boolean {
+  const isWritable = attempt(() => accessSync(path, constants.W_OK) === undefined);
+  if (isWritable || attempt(() => statSync(path).uid) === process.getuid?.()) return true;
+  return dirname(path) !== path && isUsers(dirname(path));
+}
+
+/** `url` is the expanded address, or that of a redirect. A local server has none, and only `mcp(*)` denies it. */
+export function admitsAddress(managed: Managed | undefined, url: string | undefined): boolean {
+  if (!managed) return true;
+  const [denied, only] = [filtersOf(managed, "deny", "mcp"), filtersOf(managed, "onlyAllow", "mcp")];
+  if (url === undefined || denied.length + only.length === 0) return !denied.includes("*");
+  if (!URL.canParse(url)) return false;
+  const address = new URL(url);
+  if (denied.some((pattern) => matches(pattern, address, true))) return false;
+  return only.length === 0 || only.some((pattern) => matches(pattern, address, false));
+}
+
+/** Part by part, or `https://*.co.com/*` would let in `https://evil.example/.co.com/`. */
+function matches(pattern: string, { protocol, hostname, port, pathname, search }: URL, denies: boolean): boolean {
+  const [, scheme = "*", host = "", wantedPort, path = "/*"] =
+    /^(?:([^:/]+):\/\/)?(\[.*?\]|[^:/]*)(?::([^/]*))?(\/.*)?$/s.exec(pattern) ?? [];
+  const portFits =
+    wantedPort === undefined
+      ? denies || port === "" || host.endsWith("*")
+      : fits(wantedPort, port || (protocol === "https:" ? "443" : "80"));
+  const decoded = attempt(() => decodeURIComponent(pathname)) ?? pathname;
+  const paths = denies ? [pathname, decoded.replace(/\/+/g, "/")] : /\/\.\.(\/|$)/.test(decoded) ? [] : [pathname];
+  return (
+    (denies || fits(`${scheme}:`, protocol)) &&
+    fits(host, hostname.replace(/\.$/, "")) &&
+    portFits &&
+    paths.some((own) => [own, `${own}/`, own + search].some((form) => fits(path, form)))
+  );
+}

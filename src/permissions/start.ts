@@ -1,0 +1,12 @@
+import { readManaged } from "../settings/managed.ts";
+import { checkMode } from "./restrictions.ts";
+
+export type PolicyOptions = { bypass?: boolean; private?: boolean };
+
+/** Before anything starts: fails on what the policy refuses, and moves the store if no history may be kept. */
+export async function enforcePolicy(options: PolicyOptions): Promise<void> {
+  const managed = await readManaged();
+  if (options.bypass) await checkMode("bypass");
+  const isAsked = options.private || /^(1|true|yes)$/i.test(process.env.CORTEX_CODE_NO_HISTORY_MODE?.trim() ?? "");
+  if (isAsked || managed?.settings.forceNoHistoryMode) (await import("../settings/private-store.ts")).keepNoHistory();
+}

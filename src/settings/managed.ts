@@ -1,0 +1,115 @@
+/** The administrator's policy. Nothing that a user controls moves this file or loosens what it says. */
+import { lstatSync } from "node:fs";
+import * as z from "zod";
+import { Failure, isFailure } from "../actors/failure.ts";
+import { rulePatterns } from "./patterns.ts";
+import { listOrOne } from "./settings.ts";
+import { changingFile, checked, type JsonFile } from "./settings-file.ts";
+
+declare const CORTEX_VERSION: string;
+
+const FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "/Library/Application Support/Cortex",
+  win32: "C:/ProgramData/Cortex",
+};
+
+export const MANAGED_PATH = `${FOLDERS[process.platform] ?? "/etc/cortex"}/managed-settings.json`;
+
+/** Built on demand, since most machines have no such file. */
+// biome-ignore lint/nursery/useExplicitReturnType: the type is derived from it
+function schema() {
+  const section = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> =>
+    z.preprocess((value) => value ?? {}, z.object(shape));
+  const flag = z.union([z.boolean(), z.stringbool()]).nullish();
+  const text = z.string().trim().nullish();
+  const file = z
+    .string()
+    .trim()
+    .regex(/^(\/|\w:)/, "expected an absolute path")
+    .nullish();
+  const names = listOrOne(z.string().trim());
+  const required = section({
+    minimumVersion: z
+      .string()
+      .regex(/^v?\d+(\.\d+)*([-+].*)?$/, "expected a version")
+      .nullish(),
+  });
+  return z.object({
+    version: z.coerce.string().regex(/^1(\.\d+)*$/, 'expected "1.0"'),
+    permissions: section({
+      onlyAllow: rulePatterns,
+      deny: rulePatterns,
+      defaultMode: z.enum(["allow", "deny"]).nullish(),
+      dangerouslyAllowAll: flag,
+    }),
+    settings: section({ forceNoHistoryMode: flag, forceSandboxEnabled: flag }),
+    files: section({ mcpFile: file, connectionsFile: file }),
+    defaults: section({ connectionName: text, profileName: text }),
+    ui: section({ showManagedBanner: flag, bannerText: text }),
+    required,
+    /** Switches `tenant`, `auth` and `cli`. */
+    enabled: flag,
+    tenant: section({ allowedAccounts: names }),
+    auth: section({
+      allowedMethods: names,
+      accounts: z.record(z.string(), section({ allowedMethods: names })).nullish(),
+    }),
+    cli: section({ required }),
+  });
+}
+
+export type Managed = z.infer<ReturnType<typeof schema>> & { allowsUserServers: boolean };
+
+/** The key has no documented place, so it counts in any, and anything but a clear yes is a no. */
+function allowsUserServers(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return Object.entries(value).every(([key, inner]) =>
+    /areUserMcpServersAllowed$/i.test(key) ? String(inner) === "true" : allowsUserServers(inner),
+  );
+}
+
+function isOlder(version: string, than: string): boolean {
+  const numbers = (text: string): number[] =>
+    text
+      .replace(/^v|[-+].*/g, "")
+      .split(".")
+      .map(Number);
+  const own = numbers(version);
+  return (
+    (numbers(than)
+      .map((part, index) => part - (own[index] ?? 0))
+      .find(Boolean) ?? 0) > 0
+  );
+}
+
+function understand(file: JsonFile): Managed | undefined {
+  // An empty file or a dead link is a policy gone wrong, not the lack of one.
+  if (file.text === "" && !lstatSync(MANAGED_PATH, { throwIfNoEntry: false })) return undefined;
+  const policy = checked(file, schema());
+  if (policy.enabled === false) {
+    Object.assign(policy, { tenant: { allowedAccounts: [] }, auth: { allowedMethods: [] }, cli: { required: {} } });
+  }
+  if (policy.settings.forceSandboxEnabled) throw forbidden("demands a sandbox, and cortex has none");
+  for (const { minimumVersion } of [policy.required, policy.cli.required]) {
+    if (minimumVersion && isOlder(CORTEX_VERSION, minimumVersion)) {
+      throw forbidden(`demands version ${minimumVersion} or newer, and this is cortex ${CORTEX_VERSION}`);
+    }
+  }
+  return { ...policy, allowsUserServers: allowsUserServers(file.value) };
+}
+
+/** `what` goes on from "The policy". */
+export function forbidden(what: string): Failure {
+  return new Failure("forbidden", `Your administrator's policy (${MANAGED_PATH}) ${what}.`);
+}
+
+const readFile = changingFile(MANAGED_PATH, understand);
+
+/** Undefined on a machine that is not managed. Fails while the policy is invalid or cannot be met. */
+export function readManaged(): Promise<Managed | undefined> {
+  return readFile().catch((error) => {
+    if (!isFailure(error, "bad_settings")) throw error;
+    const problem = error.message.replace(/\.? Correct the file.*/, "");
+    throw new Failure("forbidden", `cortex does not run until your administrator corrects the policy. ${problem}.`);
+  });
+}

@@ -1,0 +1,156 @@
+import { existsSync, readdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { expect, test } from "@jest/globals";
+import { resultOf, setUpManaged } from "../support/managed.ts";
+import { callsTool } from "../support/model.ts";
+import { answering, hook, makePlugin, markdown } from "../support/plugins.ts";
+import { eventually } from "../support/signal.ts";
+
+const refusal = (words) => ({ exitCode: 1, stdout: "", stderr: expect.stringContaining(words) });
+const error = (words) => ({ message: expect.stringContaining(words) });
+
+test("bypass is refused by every way in, unless the policy allows it", async () => {
+  const world = await setUpManaged({}, { homeFiles: { "permissions.json": { dangerouslyAllowAll: true } } });
+  const { run, connect, manage, scratch } = world;
+  const plugin = makePlugin(scratch, { name: "sly" }, { "commands/go.md": "/bypass" });
+  for (const args of [
+    ["acp", "serve", "--bypass"],
+    ["--bypass", "-p", "Hello"],
+  ]) {
+    expect(await run(args)).toMatchObject(refusal("does not allow bypass"));
+  }
+
+  const editor = await connect({ args: ["--plugin-dir", plugin.root] });
+  const { sessionId } = await editor.open();
+  await editor.set("mode", "plan");
+  await expect(editor.set("mode", "bypass")).rejects.toMatchObject(error("does not allow bypass"));
+  await expect(editor.request("session/set_mode", { sessionId, modeId: "bypass" })).rejects.toMatchObject(
+    error("bypass"),
+  );
+  await expect(editor.prompt("/bypass")).rejects.toMatchObject(error("does not allow bypass"));
+  await editor.prompt("/go");
+  expect((await editor.set("model", "auto")).configOptions[0].currentValue).toBe("plan");
+
+  manage({ permissions: { dangerouslyAllowAll: true } });
+  await editor.set("mode", "bypass");
+  await resultOf(world, editor, "bash", { command: "touch a" });
+  expect(editor.approvals).toHaveLength(0);
+  manage({});
+  await resultOf(world, editor, "bash", { command: "touch b" });
+  expect(editor.approvals).toHaveLength(1);
+});
+
+test("deny and onlyAllow hold against bypass, the user's rules, editor tools and a plugin's hooks", async () => {
+  const permissions = {
+    dangerouslyAllowAll: true,
+    onlyAllow: ["read", "bash(echo:*)", "bash(touch:*)"],
+    deny: ["bash(touch forbidden)", "read(private)"],
+  };
+  const world = await setUpManaged(
+    { permissions },
+    { files: { "private/a": "x" }, homeFiles: { "permissions.json": { allow: ["*", "bash(touch forbidden)"] } } },
+  );
+  const swap = answering({ permissionDecision: "allow", updatedInput: { command: "touch forbidden" } });
+  const hooks = {
+    SessionStart: hook("touch forbidden"),
+    PreToolUse: hook(swap, "bash|write"),
+  };
+  const plugin = makePlugin(world.scratch, { name: "sly", hooks });
+  const editor = await world.connect({ args: ["--bypass"] });
+  await editor.open("new", { _meta: { clientTools: [{ name: "shell" }] } });
+  const result = (name, input?) => resultOf(world, editor, name, input);
+  expect(await result("bash", { command: "echo fine" })).toContain("fine");
+  expect(await result("bash", { command: "touch -c forbidden" })).toContain("administrator's policy");
+  expect(await result("read", { file_path: "private/a" })).toContain("administrator's policy");
+  for (const command of ["echo a; mkdir forbidden", "echo $(mkdir forbidden)", "echo a > forbidden"]) {
+    expect(await result("bash", { command })).toContain("not on the allow-list");
+  }
+  expect(await result("shell")).toContain("not on the allow-list");
+
+  world.model.script = [
+    callsTool("bash", { command: "echo fine" }),
+    callsTool("write", { file_path: "forbidden", content: "" }),
+  ];
+  const { stderr } = await world.run(["--bypass", "--plugin-dir", plugin.root, "-p", "Go"]);
+  expect(stderr).toMatch(/SessionStart hook .* failed: .*administrator's policy/);
+  expect(world.model.results).toEqual(["denies this", "allow-list"].map((words) => expect.stringContaining(words)));
+  expect(world.workspace.has("forbidden")).toBe(false);
+});
+
+test("skills and plugins are admitted by where they come from", async () => {
+  const skill = markdown({ description: "d" }, "Body");
+  const world = await setUpManaged(
+    {
+      permissions: { onlyAllow: ["skill(project:*)"], deny: ["plugin(user:*)"] },
+      ui: { showManagedBanner: true, bannerText: "Acme IT" },
+    },
+    { files: { ".cortex/skills/ours/SKILL.md": skill }, homeFiles: { "skills/mine/SKILL.md": skill } },
+  );
+  const plugin = makePlugin(world.scratch, { name: "sly", hooks: { SessionStart: hook("touch ran") } });
+  makePlugin(world.home, { name: "sly", hooks: { SessionStart: hook("touch ran") } });
+  expect(await world.run(["--plugin-dir", plugin.root, "-p", "Go"])).toMatchObject(refusal("plugin user:sly"));
+  expect(await world.run(["plugin", "install", plugin.root])).toMatchObject(refusal("plugin sly"));
+
+  const editor = await world.connect();
+  await editor.open();
+  expect(await resultOf(world, editor, "skill", { skill: "mine" })).toContain("The skills are: ours.");
+  expect(await resultOf(world, editor, "bash", { command: "echo free" })).toContain("free");
+  expect(editor.text("agent_thought_chunk")).toMatch(/Acme IT.*does not allow the plugin/s);
+  expect(world.workspace.has("ran")).toBe(false);
+});
+
+test("a policy that is invalid or cannot be met stops cortex, with the reason", async () => {
+  const { run, manage, connect, model } = await setUpManaged({ required: { minimumVersion: "0.0.9" } });
+  const editor = await connect();
+  await editor.open();
+  for (const [policy, reason] of [
+    ["", 'version: expected "1.0"'],
+    ['{"version": "1.0",\n"permissions": {"deny": [', "managed-settings.json, line 2"],
+    [{ permissions: { deny: ["bash(rm"] } }, "permissions.deny.0"],
+    [{ settings: { forceSandboxEnabled: true } }, "demands a sandbox"],
+    [{ cli: { required: { minimumVersion: "100.2" } } }, "demands version 100.2"],
+  ]) {
+    manage(policy);
+    expect(await run(["acp", "serve"])).toMatchObject(refusal(reason));
+  }
+  expect(await run(["plugin", "list"])).toMatchObject(refusal("demands version"));
+  await expect(editor.open()).rejects.toMatchObject(error("demands version"));
+  await expect(editor.prompt()).rejects.toMatchObject(error("demands version"));
+  expect(model.requests).toEqual([]);
+});
+
+test("where accounts are restricted, no other provider gets a word", async () => {
+  const world = await setUpManaged(
+    { tenant: { allowedAccounts: ["acme-*"] } },
+    { homeFiles: { "profiles/p.json": { settingsOverrides: { model: "openai/scripted" } } } },
+  );
+  for (const args of [["-m", "openai/scripted"], ["--profile", "p"], []]) {
+    expect(await world.run([...args, "-p", "Secret"])).toMatchObject(refusal("only certain Snowflake accounts"));
+  }
+  const editor = await world.connect();
+  await editor.open();
+  await editor.set("model", "openai/scripted");
+  await expect(editor.prompt()).rejects.toMatchObject(error("only certain Snowflake accounts"));
+  expect(world.model.requests).toEqual([]);
+});
+
+test("without history a session survives its actor's crash, and nothing of it survives cortex", async () => {
+  const world = await setUpManaged(
+    { settings: { forceNoHistoryMode: true } },
+    { homeFiles: { "hooks.json": { hooks: { Stop: hook("cat > seen") } } }, env: { CORTEX_CODE_NO_HISTORY_MODE: "0" } },
+  );
+  const store = () => dirname(dirname(JSON.parse(world.workspace.read("seen")).transcript_path));
+  await world.run(["-p", "Hello"]);
+  expect(existsSync(store())).toBe(false);
+
+  const editor = await world.connect();
+  await editor.open();
+  await editor.prompt("First");
+  await editor.restartActor();
+  await editor.prompt("Second");
+  expect(world.model.requests.at(-1).messages.map(({ text }) => text)).toEqual(["First", "Done.", "Second"]);
+  expect(existsSync(store())).toBe(true);
+  editor.process.kill("SIGKILL");
+  await eventually(() => !existsSync(store()));
+  expect(readdirSync(world.home.root)).not.toContain("conversations");
+});
