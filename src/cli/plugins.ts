@@ -1,0 +1,65 @@
+/** `cortex plugin` and `cortex trust`. */
+import { basename, resolve } from "node:path";
+import { Failure } from "../actors/failure.ts";
+import { admits } from "../permissions/restrictions.ts";
+import { install, installedPlugins, remove } from "../plugins/installed.ts";
+import { contentsOf, readPlugin } from "../plugins/plugin.ts";
+import { existingFolder } from "../settings/folders.ts";
+import { expandTilde } from "../settings/home.ts";
+import { readManaged } from "../settings/managed.ts";
+import { setTrust, trustedFolders } from "../settings/trust.ts";
+import { headline, printable } from "../text/display.ts";
+
+function say(text: string): void {
+  process.stdout.write(`${printable(text)}\n`);
+}
+
+type Row = { name: string; status: string; version?: string | null; description?: string | null; error?: string };
+
+export async function listPlugins(json = false): Promise<void> {
+  const managed = await readManaged();
+  const describe = async (folder: string, active: boolean): Promise<Row> => {
+    try {
+      const plugin = await readPlugin(folder);
+      const { name, version, description } = plugin;
+      await contentsOf(plugin, []);
+      const status = !admits(managed, "plugin", "user", name) ? "blocked" : active ? "active" : "inactive";
+      return { name: basename(folder), status, version, description };
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      return { name: basename(folder), status: "broken", error: error.message };
+    }
+  };
+  const rows = await Promise.all(
+    (await installedPlugins()).map(async ({ folder, source, active }) => ({
+      ...(await describe(folder, active)),
+      source,
+      folder,
+    })),
+  );
+  if (json) return say(JSON.stringify(rows, null, 2));
+  if (rows.length === 0) return say("No plugins are installed. Add one with: cortex plugin install SOURCE");
+  for (const { name, version, status, source, folder, description, error } of rows) {
+    say(`${name}${version ? ` ${version}` : ""} (${status}) from ${source ?? folder}`);
+    if (error || description) say(`  ${headline(error ?? description ?? "", 500)}`);
+  }
+}
+
+export async function installPlugin(source: string): Promise<void> {
+  const { name, version } = await install(source);
+  say(
+    `Installed ${name}${version ? ` ${version}` : ""}. Its hooks and servers run as you, in sessions opened from now on.`,
+  );
+}
+
+export async function removePlugin(name: string): Promise<void> {
+  await remove(name);
+  say(`Removed ${name}.`);
+}
+
+export async function trust(given: string, { revoke, list }: { revoke?: boolean; list?: boolean }): Promise<void> {
+  if (list) return say((await trustedFolders()).join("\n") || "No folder is trusted.");
+  const folder = resolve(expandTilde(given));
+  await setTrust(revoke ? folder : existingFolder("The project", folder), !revoke);
+  say(`${folder} is ${revoke ? "not trusted" : "trusted"} in sessions opened from now on.`);
+}

@@ -1,0 +1,73 @@
+/** Finds skills, commands and agents in a folder, and reads what their front matter says. */
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import * as z from "zod";
+import { Failure, messageOf } from "../actors/failure.ts";
+import { attempt } from "../permissions/paths.ts";
+import { headline } from "../text/display.ts";
+import { describeIssues } from "../text/json.ts";
+import type { AgentDefinition, Prompt } from "./extensions.ts";
+import { readMarkdown } from "./markdown.ts";
+
+export type Sort = "skills" | "commands" | "agents";
+
+const MAX_DEPTH = 3;
+const DESCRIPTION_LENGTH = 1024;
+
+/** `place` is a folder of them, or a single one. */
+export function definitionFiles(sort: Sort, place: string, depth = 0): string[] {
+  if (sort === "skills" && existsSync(join(place, "SKILL.md"))) return [join(place, "SKILL.md")];
+  if (place.endsWith(".md")) return sort === "skills" || /^readme/i.test(basename(place)) ? [] : [place];
+  const names = depth < MAX_DEPTH ? (attempt(() => readdirSync(place)) ?? []) : [];
+  return names
+    .filter((name) => !/^(\.|node_modules$)/.test(name))
+    .sort()
+    .flatMap((name) => definitionFiles(sort, join(place, name), depth + 1));
+}
+
+const frontMatter = z.object({
+  name: z.string().trim().optional(),
+  description: z.string().optional(),
+  "argument-hint": z.string().optional(),
+  model: z.string().trim().optional(),
+  tools: z
+    .union([z.array(z.string()), z.string().transform((list): string[] => list.match(/[^\s,(]+(\([^)]*\))?/g) ?? [])])
+    .optional(),
+});
+
+async function fieldsOf(header: string, path: string): Promise<z.infer<typeof frontMatter>> {
+  if (!header.trim()) return {};
+  const { load, FAILSAFE_SCHEMA } = await import("js-yaml");
+  // People write prose here that is not YAML, such as `description: Use it when: …`, and `tools: *`.
+  const mended = header.replace(
+    /^((?:description|argument-hint):[ \t]+|tools:[ \t]+(?=\*))([^\s"'|>].*(?:\n[ \t]+\S.*)*)/gm,
+    (_, key, value) => key + JSON.stringify(value.trim()),
+  );
+  let problem: string;
+  try {
+    const { data, error } = frontMatter.safeParse(load(`\n${mended}`, { schema: FAILSAFE_SCHEMA }));
+    if (data) return data;
+    problem = describeIssues(error);
+  } catch (error) {
+    problem = messageOf(error).replace(/ \((\d+):\d+\).*/s, ", in line $1");
+  }
+  throw new Failure("bad_settings", `${path} has front matter that cannot be read: ${problem}.`);
+}
+
+export async function readDefinition(sort: Sort, path: string): Promise<{ prompt: Prompt; agent: AgentDefinition }> {
+  const { header, body } = await readMarkdown(path);
+  const { tools, model, ...fields } = await fieldsOf(header, path);
+  const ownName = sort === "skills" ? basename(dirname(path)) : basename(path, ".md");
+  const name = ((sort !== "commands" && fields.name) || ownName).replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 64);
+  const description = headline(fields.description || body.replace(/^#+ *|\n.*/gs, ""), DESCRIPTION_LENGTH);
+  return {
+    prompt: { name, description, path, hint: fields["argument-hint"] },
+    agent: {
+      name,
+      description,
+      prompt: body,
+      tools: !tools?.length || tools.includes("*") ? undefined : tools,
+      model: model === "auto" || model === "inherit" ? undefined : model || undefined,
+    },
+  };
+}

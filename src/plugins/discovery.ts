@@ -1,0 +1,163 @@
+/** Goes through every source of extensions, the strongest first. The first to use a name keeps it. */
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { errnoOf, Failure, messageOf } from "../actors/failure.ts";
+import { isWithin, realPath } from "../permissions/paths.ts";
+import { admits, type Origin } from "../permissions/restrictions.ts";
+import { cortexHome } from "../settings/home.ts";
+import { forbidden, type Managed } from "../settings/managed.ts";
+import { readJsonFile } from "../settings/settings-file.ts";
+import { isTrusted } from "../settings/trust.ts";
+import { definitionFiles, readDefinition, type Sort } from "./definitions.ts";
+import { type ExtensionOptions, type Extensions, noExtensions, withRoot } from "./extensions.ts";
+import { hooksIn } from "./hook-files.ts";
+import { foldersIn, installedPlugins } from "./installed.ts";
+import { type Layer, readLayer, readProfile } from "./layers.ts";
+import { contentsOf, readPlugin } from "./plugin.ts";
+import { folderOf, parseSource, type Repository } from "./sources.ts";
+
+const SORTS = ["skills", "commands", "agents"] as const;
+const PROJECT_SETTINGS = [".cortex/settings.local.json", ".cortex/settings.json"];
+const PROJECT_PLUGINS = [".cortex/plugins", ".claude/plugins"];
+
+/** `untrusted` is the project that the place is in, if the user has not trusted that. */
+type Provenance = { origin: Origin; root?: string; untrusted?: string };
+
+/**
+ * A settings file that cannot be read fails, as does what the command line names, since going on could be less safe.
+ * Anything else that is broken costs only itself, with a notice.
+ */
+export async function discover(
+  cwd: string,
+  options: ExtensionOptions,
+  managed: Managed | undefined,
+): Promise<Extensions> {
+  const collection = new Collection(managed);
+  const { found } = collection;
+  const { notices } = found;
+  const [home, claude] = [cortexHome(), join(homedir(), ".claude")];
+  if (managed?.ui.showManagedBanner) notices.push(managed.ui.bannerText || "Your administrator manages cortex.");
+
+  // In the user's own folder, the project's places are the user's.
+  const isProject = realPath(cwd) !== realPath(homedir());
+  const inProject = (names: string[]): string[] =>
+    names.map((name) => join(cwd, name)).filter((path) => isProject && existsSync(path));
+  const trusted = await isTrusted(cwd);
+  const [ignored] = trusted ? [] : inProject([...PROJECT_SETTINGS, ...PROJECT_PLUGINS]);
+  if (ignored)
+    notices.push(`${ignored} is ignored until you trust this folder. If you do, send /trust or run: cortex trust`);
+
+  const profileName = options.profile ?? managed?.defaults.profileName;
+  const profile = profileName ? await readProfile(profileName, notices) : undefined;
+  const layers: [Layer, Origin, string][] = profile ? [[profile, "profile", join(home, "profiles")]] : [];
+  for (const path of trusted ? inProject(PROJECT_SETTINGS) : [])
+    layers.push([await readLayer(path, notices), "project", cwd]);
+  found.model = layers.find(([{ model }]) => model)?.[0].model;
+  layers.push([await readLayer(join(home, "settings.json"), notices), "user", home]);
+  found.rules = layers.flatMap(([{ rules }]) => rules);
+  found.servers = [...(profile?.servers ?? [])];
+  const hooksOf = async (path: string, at: string[]): Promise<void> =>
+    void found.hooks.push(...hooksIn(await readJsonFile(path), path, at, notices));
+  found.hooks = layers.flatMap(([{ hooks }]) => hooks);
+  await hooksOf(join(home, "hooks.json"), []);
+  await collection.tolerating(() => hooksOf(join(claude, "settings.json"), ["hooks"]));
+
+  for (const sort of SORTS) {
+    const folders = [".cortex", ".claude", ...(sort === "skills" ? [".agents", ".snowflake/cortex"] : [])];
+    const untrusted = trusted ? undefined : realPath(cwd);
+    await collection.addDefinitions(sort, inProject(folders.map((name) => `${name}/${sort}`)), {
+      origin: "project",
+      untrusted,
+    });
+    await collection.addDefinitions(sort, [join(home, sort), join(claude, sort)], { origin: "user" });
+    for (const source of sort === "agents" ? [] : (profile?.[sort] ?? [])) {
+      await collection.tolerating(async () => {
+        const folder = await folderOf(parseSource(source, join(home, "profiles")));
+        await collection.addDefinitions(sort, [existsSync(join(folder, sort)) ? join(folder, sort) : folder], {
+          origin: "profile",
+        });
+      });
+    }
+  }
+
+  for (const source of options.pluginDir ?? [])
+    await collection.addPlugin(parseSource(source, process.cwd(), await isTrusted(process.cwd())), "user");
+  const plugins = [
+    ...layers.flatMap(([{ plugins }, origin, base]) => plugins.map((source) => ({ source, base, origin }))),
+    ...(await installedPlugins()).flatMap(({ folder, active }) =>
+      active ? { source: folder, base: home, origin: "user" as const } : [],
+    ),
+    ...(trusted ? inProject(PROJECT_PLUGINS) : [])
+      .flatMap(foldersIn)
+      .map((source) => ({ source, base: cwd, origin: "project" as const })),
+  ];
+  for (const { source, base, origin } of plugins)
+    await collection.tolerating(() => collection.addPlugin(parseSource(source, base), origin));
+  return found;
+}
+
+class Collection {
+  readonly found = noExtensions();
+  readonly #managed: Managed | undefined;
+  /** As `sort name`. */
+  readonly #taken = new Set<string>();
+
+  constructor(managed: Managed | undefined) {
+    this.#managed = managed;
+  }
+
+  async tolerating(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof Failure) && !errnoOf(error)) throw error;
+      this.found.notices.push(`Left out: ${messageOf(error)}`);
+    }
+  }
+
+  async addPlugin(source: string | Repository, from: Origin): Promise<void> {
+    const origin = from === "user" && typeof source !== "string" ? "remote" : from;
+    const plugin = await readPlugin(await folderOf(source));
+    const { name, root } = plugin;
+    if (!admits(this.#managed, "plugin", origin, name)) throw forbidden(`does not allow the plugin ${origin}:${name}`);
+    if (!this.#takes("plugin", name)) return;
+    const contents = await contentsOf(plugin, this.found.notices);
+    this.found.hooks.push(...contents.hooks);
+    this.found.servers.push(...contents.servers);
+    for (const sort of SORTS) await this.addDefinitions(sort, contents[sort], { origin, root });
+  }
+
+  async addDefinitions(sort: Sort, places: string[], provenance: Provenance): Promise<void> {
+    for (const path of places.flatMap((place) => definitionFiles(sort, place))) {
+      await this.tolerating(() => this.#addDefinition(sort, path, provenance));
+    }
+  }
+
+  async #addDefinition(sort: Sort, path: string, { origin, root, untrusted }: Provenance): Promise<void> {
+    const real = realPath(path);
+    // A repository must not be able to send a file of the user's to the model by linking to it.
+    if (untrusted && (!isWithin(untrusted, real) || !real.endsWith(".md"))) {
+      throw new Failure("invalid", `${path} is a link to another file, in a folder that you have not trusted.`);
+    }
+    const { prompt, agent } = await readDefinition(sort, path);
+    if (sort !== "agents" && !admits(this.#managed, "skill", origin, prompt.name)) return;
+    if (!this.#takes(sort, prompt.name)) return;
+    if (sort === "agents") {
+      // Choosing the model is choosing who gets the conversation.
+      this.found.agents.push({
+        ...agent,
+        prompt: withRoot(agent.prompt, root),
+        model: untrusted ? undefined : agent.model,
+      });
+      return;
+    }
+    this.found[sort].push({ ...prompt, root, path: untrusted ? real : path });
+    if (sort === "skills" && origin !== "project") this.found.skillFolders.push(root ?? realPath(dirname(path)));
+  }
+
+  #takes(sort: string, name: string): boolean {
+    const key = `${sort} ${name.toLowerCase()}`;
+    return !this.#taken.has(key) && Boolean(this.#taken.add(key));
+  }
+}

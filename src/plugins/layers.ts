@@ -1,0 +1,76 @@
+/** The files that add to a session: a profile, and the settings of a project and of the user. */
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { Failure } from "../actors/failure.ts";
+import { attempt } from "../permissions/paths.ts";
+import { type RuleSet, ruleSetsIn } from "../permissions/rule-sets.ts";
+import { cortexHome } from "../settings/home.ts";
+import { listOrOne } from "../settings/settings.ts";
+import { checked, type JsonFile, type JsonPath, readJsonFile } from "../settings/settings-file.ts";
+import type { Hook, ServerFile } from "./extensions.ts";
+import { hooksIn } from "./hook-files.ts";
+
+/** `plugins`, `skills` and `commands` are sources. */
+export type Layer = { hooks: Hook[]; rules: RuleSet[]; plugins: string[]; model?: string };
+export type Profile = Layer & { skills: string[]; commands: string[]; servers: ServerFile[] };
+
+const PROFILES = join(cortexHome(), "profiles");
+
+const source = z.union([
+  z.string(),
+  z
+    .object({ source: z.string(), ref: z.string().nullish() })
+    .transform(({ source, ref }) => (ref ? `${source}#${ref}` : source)),
+  z.looseObject({}).transform(() => undefined),
+]);
+const model = z.union([z.string(), z.object({ default: z.string().nullish() }).transform((model) => model.default)]);
+
+function sourcesIn(file: JsonFile, at: JsonPath, notices: string[]): string[] {
+  const sources = checked(file, listOrOne(source), at);
+  if (sources.includes(undefined))
+    notices.push(`${file.placeOf(at)}: cortex takes only folders and git repositories here.`);
+  return sources.filter((source) => source !== undefined);
+}
+
+function layerIn(file: JsonFile, path: string, at: JsonPath, notices: string[]): Layer {
+  const modelAt = (key: string): string | undefined =>
+    checked(file, model.nullish(), [...at, key])?.trim() || undefined;
+  return {
+    hooks: hooksIn(file, path, [...at, "hooks"], notices),
+    rules: ruleSetsIn(file, path, [...at, "permissions"]).filter(
+      ({ allow, ask, deny, only }) => only || allow?.length || ask?.length || deny?.length,
+    ),
+    plugins: sourcesIn(file, [...at, "plugins"], notices),
+    model: modelAt("model") ?? modelAt("model.default"),
+  };
+}
+
+export async function readLayer(path: string, notices: string[]): Promise<Layer> {
+  return layerIn(await readJsonFile(path), path, [], notices);
+}
+
+export async function readProfile(name: string, notices: string[]): Promise<Profile> {
+  const path = join(PROFILES, `${name}.json`);
+  if (name.includes("/") || !existsSync(path)) {
+    const known = (attempt(() => readdirSync(PROFILES)) ?? []).flatMap((file) => /^(.*)\.json$/.exec(file)?.[1] ?? []);
+    throw new Failure("invalid", `There is no profile "${name}" in ${PROFILES}. Known: ${known.join(", ") || "none"}.`);
+  }
+  const file = await readJsonFile(path);
+  const [own, overrides] = [layerIn(file, path, [], notices), layerIn(file, path, ["settingsOverrides"], notices)];
+  const fields = checked(file, z.looseObject({ mcpServers: z.looseObject({}).nullish() }));
+  const isInline = !["source", "snowflake_stage"].some((key) => typeof fields.mcpServers?.[key] === "string");
+  const unused = ["systemPromptRepo", "subagents", "envVars", ...(isInline ? [] : ["mcpServers"])].filter(
+    (key) => Object.keys(fields[key] ?? {}).length > 0,
+  );
+  if (unused.length > 0) notices.push(`cortex does not apply these parts of ${path}: ${unused.join(", ")}.`);
+  return {
+    hooks: [...own.hooks, ...overrides.hooks],
+    rules: [...own.rules, ...overrides.rules].map((rules) => ({ ...rules, onlyNamed: true })),
+    plugins: [...own.plugins, ...overrides.plugins],
+    model: overrides.model ?? own.model,
+    skills: sourcesIn(file, ["skillRepos"], notices),
+    commands: sourcesIn(file, ["commandRepos"], notices),
+    servers: fields.mcpServers && isInline ? [{ origin: "profile", path, at: ["mcpServers"] }] : [],
+  };
+}

@@ -1,0 +1,24 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { cortexHome } from "../settings/home.ts";
+import { readManaged } from "../settings/managed.ts";
+import { type ExtensionOptions, type Extensions, noExtensions } from "./extensions.ts";
+
+const IN_HOME = ["settings.json", "hooks.json", "skills", "commands", "agents", "plugins"];
+const IN_PROJECT = [".cortex", ".claude", ".agents", ".snowflake/cortex/skills"];
+
+/** Costs a few `stat` calls where there is nothing to find. */
+export async function extensionsFor(cwd: string, options: ExtensionOptions): Promise<Extensions> {
+  const { profile, pluginDir = [], allowedTools: allow, disallowedTools: deny } = options;
+  const managed = await readManaged();
+  const places = [
+    ...IN_HOME.map((name) => join(cortexHome(), name)),
+    ...IN_PROJECT.map((name) => join(cwd, name)),
+    join(homedir(), ".claude"),
+  ];
+  const mayHaveSome = managed || profile || pluginDir.length > 0 || places.some((place) => existsSync(place));
+  const found = mayHaveSome ? await (await import("./discovery.ts")).discover(cwd, options, managed) : noExtensions();
+  if (allow || deny) found.rules.push({ source: "the command line", allow, deny });
+  return found;
+}

@@ -1,0 +1,21 @@
+/** The Markdown files of skills, commands and agents. */
+import { readFileSync, statSync } from "node:fs";
+import { errnoOf, Failure, messageOf } from "../actors/failure.ts";
+import { decode } from "../text/encoding.ts";
+import { plain } from "../tools/line-ends.ts";
+
+const MAX_BYTES = 1024 * 1024;
+
+/** `header` is the front matter, or empty. */
+export async function readMarkdown(path: string): Promise<{ header: string; body: string }> {
+  try {
+    const stats = statSync(path);
+    const decoded = stats.isFile() && stats.size <= MAX_BYTES ? await decode(readFileSync(path)) : undefined;
+    if (!decoded) throw new Failure("bad_settings", `${path} is not a text file of at most 1 MB.`);
+    const text = plain(decoded.text);
+    const [whole = "", header = ""] = /^\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s.exec(text) ?? [];
+    return { header, body: text.slice(whole.length).trim() };
+  } catch (error) {
+    throw errnoOf(error) ? new Failure("bad_settings", `Cannot read ${path}: ${messageOf(error)}`) : error;
+  }
+}

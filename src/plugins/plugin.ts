@@ -1,0 +1,77 @@
+/** A plugin's folder, and what its manifest says it brings. */
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import * as z from "zod";
+import { Failure } from "../actors/failure.ts";
+import { isWithin, realPath } from "../permissions/paths.ts";
+import { listOrOne } from "../settings/settings.ts";
+import { checked, type JsonFile, type JsonPath, readJsonFile } from "../settings/settings-file.ts";
+import type { Sort } from "./definitions.ts";
+import { type Hook, type ServerFile, withRoot } from "./extensions.ts";
+import { hooksIn } from "./hook-files.ts";
+
+const MANIFESTS = [".cortex-plugin/plugin.json", ".claude-plugin/plugin.json", "plugin.json"];
+
+/** It becomes the name of a folder. */
+export const PLUGIN_NAME = /^\w[\w.-]{0,99}$/;
+
+const paths = listOrOne(z.string());
+const pathsOrInline = listOrOne(z.union([z.string(), z.looseObject({})]));
+const manifest = z.object({
+  name: z.string().trim().regex(PLUGIN_NAME, "expected a name such as my-plugin"),
+  description: z.string().nullish(),
+  version: z.coerce.string().nullish(),
+  requiresSandbox: z.boolean().nullish(),
+  skills: paths,
+  commands: paths,
+  agents: paths,
+  hooks: pathsOrInline,
+  mcpServers: pathsOrInline,
+});
+
+export type Plugin = z.infer<typeof manifest> & { root: string; path: string; file: JsonFile };
+
+export async function readPlugin(folder: string): Promise<Plugin> {
+  const root = realPath(folder);
+  const path = MANIFESTS.map((name) => join(root, name)).find((path) => existsSync(path));
+  if (!path) throw new Failure("invalid", `${folder} is not a plugin: it has no ${MANIFESTS[0]}.`);
+  const file = await readJsonFile(path);
+  return { ...checked(file, manifest), root, path, file };
+}
+
+export type Contents = Record<Sort, string[]> & { hooks: Hook[]; servers: ServerFile[] };
+
+export async function contentsOf(plugin: Plugin, notices: string[]): Promise<Contents> {
+  const { root, name } = plugin;
+  if (plugin.requiresSandbox) throw new Failure("invalid", `The plugin ${name} needs a sandbox, and cortex has none.`);
+  const inside = (path: string): string => {
+    const real = realPath(resolve(root, withRoot(path, root)));
+    if (isWithin(root, real) && existsSync(real)) return real;
+    throw new Failure("invalid", `${plugin.path} names ${path}, which is not in the plugin's folder.`);
+  };
+  const orUsual = <T>(given: T[], usual: string): (T | string)[] =>
+    given.length > 0 ? given : existsSync(join(root, usual)) ? [usual] : [];
+  const sections = (
+    key: "hooks" | "mcpServers",
+    usual: string,
+  ): Promise<{ path: string; file: JsonFile; at: JsonPath }[]> =>
+    Promise.all(
+      orUsual(plugin[key], usual).map(async (item, index) => {
+        if (typeof item === "string") return { path: inside(item), file: await readJsonFile(inside(item)), at: [] };
+        const isList = Array.isArray(checked(plugin.file, z.unknown(), [key]));
+        return { path: plugin.path, file: plugin.file, at: isList ? [key, index] : [key] };
+      }),
+    );
+  return {
+    skills: orUsual(plugin.skills, "skills").map(inside),
+    commands: orUsual(plugin.commands, "commands").map(inside),
+    agents: orUsual(plugin.agents, "agents").map(inside),
+    hooks: (await sections("hooks", "hooks/hooks.json"))
+      .flatMap(({ path, file, at }) => hooksIn(file, path, at, notices))
+      .map((hook) => ({ ...hook, root })),
+    servers: (await sections("mcpServers", ".mcp.json")).map(({ path, file, at }) => {
+      const isWrapped = "mcpServers" in checked(file, z.looseObject({}), at);
+      return { origin: "plugin", path, root, at: isWrapped ? [...at, "mcpServers"] : at };
+    }),
+  };
+}

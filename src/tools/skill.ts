@@ -1,0 +1,34 @@
+import * as z from "zod";
+import { Failure } from "../actors/failure.ts";
+import type { Prompt } from "../plugins/extensions.ts";
+import { named, skillText } from "../plugins/prompts.ts";
+import { clip } from "../text/display.ts";
+import { defineTool, type Tool } from "./tool.ts";
+
+/** The list is in every request, so many skills get shorter descriptions. */
+const LIST_LENGTH = 16_000;
+
+/** None where there are no skills. */
+export function skillTools(skills: Prompt[]): Tool[] {
+  if (skills.length === 0) return [];
+  const lineOf = ({ name, description }: Prompt): string =>
+    clip(`- ${name}: ${description}`, Math.max(LIST_LENGTH / skills.length, name.length + 3));
+  const tool = defineTool({
+    name: "skill",
+    description: `Load a skill's instructions before a task that it fits, then follow them.\n${skills.map(lineOf).join("\n")}`,
+    input: z.object({ skill: z.string() }),
+    kind: "read",
+    afterCrash: "rerun",
+    prepare({ skill: name }) {
+      const skill = named(skills, name.trim().replace(/^[$/]/, ""));
+      const known = (): string => skills.map(({ name }) => name).join(", ");
+      if (!skill) throw new Failure("not_found", `There is no skill "${name}". The skills are: ${known()}.`);
+      return {
+        title: `Load the skill ${skill.name}`,
+        access: { type: "none" },
+        run: async () => ({ text: await skillText(skill), shown: [] }),
+      };
+    },
+  });
+  return [tool];
+}
