@@ -8,11 +8,8 @@ import { existingFolder } from "../settings/folders.ts";
 import { expandTilde } from "../settings/home.ts";
 import { readManaged } from "../settings/managed.ts";
 import { setTrust, trustedFolders } from "../settings/trust.ts";
-import { headline, printable } from "../text/display.ts";
-
-function say(text: string): void {
-  process.stdout.write(`${printable(text)}\n`);
-}
+import { headline } from "../text/display.ts";
+import { say, sayJson } from "./say.ts";
 
 type Row = { name: string; status: string; version?: string | null; description?: string | null; error?: string };
 
@@ -37,7 +34,7 @@ export async function listPlugins(json = false): Promise<void> {
       folder,
     })),
   );
-  if (json) return say(JSON.stringify(rows, null, 2));
+  if (json) return sayJson(rows);
   if (rows.length === 0) return say("No plugins are installed. Add one with: cortex plugin install SOURCE");
   for (const { name, version, status, source, folder, description, error } of rows) {
     say(`${name}${version ? ` ${version}` : ""} (${status}) from ${source ?? folder}`);

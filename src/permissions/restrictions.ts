@@ -39,8 +39,10 @@ export function allowsBypass(managed: Managed | undefined): boolean {
   return !managed || managed.permissions.dangerouslyAllowAll === true;
 }
 
-export async function checkMode(mode: Mode | undefined): Promise<void> {
-  if (mode === "bypass" && !allowsBypass(await readManaged())) throw forbidden("does not allow bypass mode");
+export async function checkMode(mode: Mode): Promise<void> {
+  // Whatever the mode, so that two changes in a row wait alike and keep their order.
+  const managed = await readManaged();
+  if (mode === "bypass" && !allowsBypass(managed)) throw forbidden("does not allow bypass mode");
 }
 
 function names(managed: Managed, kind: Kind): boolean {
@@ -52,8 +54,8 @@ export function restrictsAccounts(managed: Managed | undefined): boolean {
 }
 
 /** Whoever limits the accounts means the conversation to stay in them. */
-export async function checkProvider(provider: string | undefined): Promise<void> {
-  if (provider === undefined || provider === "snowflake" || !restrictsAccounts(await readManaged())) return;
+export async function checkProvider(provider: string): Promise<void> {
+  if (!restrictsAccounts(await readManaged()) || provider.startsWith("snowflake")) return;
   throw forbidden(
     `allows only certain Snowflake accounts, so the provider ${provider} is off. Use a connection with -c`,
   );

@@ -39,10 +39,12 @@ async function fieldsOf(header: string, path: string): Promise<z.infer<typeof fr
   if (!header.trim()) return {};
   const { load, FAILSAFE_SCHEMA } = await import("js-yaml");
   // People write prose here that is not YAML, such as `description: Use it when: …`, and `tools: *`.
-  const mended = header.replace(
-    /^((?:description|argument-hint):[ \t]+|tools:[ \t]+(?=\*))([^\s"'|>].*(?:\n[ \t]+\S.*)*)/gm,
-    (_, key, value) => key + JSON.stringify(value.trim()),
-  );
+  const mended = header
+    .replaceAll("\u00a0", " ")
+    .replace(
+      /^((?:description|argument-hint):[ \t]+|tools:[ \t]+(?=\*))([^\s"'|>].*(?:\n[ \t]+\S.*)*)/gm,
+      (_, key, value) => key + JSON.stringify(value.trim()),
+    );
   let problem: string;
   try {
     const { data, error } = frontMatter.safeParse(load(`\n${mended}`, { schema: FAILSAFE_SCHEMA }));

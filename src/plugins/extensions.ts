@@ -5,7 +5,7 @@ import type { JsonPath } from "../settings/settings-file.ts";
 /** From the command line. */
 export type ExtensionOptions = {
   profile?: string;
-  /** Folders, as absolute paths, and git sources. */
+  /** Folders and git sources. */
   pluginDir?: string[];
   /** Permission patterns that hold for the sessions of this run, beside those of the files. */
   allowedTools?: string[];

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { cortexHome } from "../settings/home.ts";
 import { readManaged } from "../settings/managed.ts";
-import { type ExtensionOptions, type Extensions, noExtensions } from "./extensions.ts";
+import { type ExtensionOptions, type Extensions, noExtensions, type ServerFile } from "./extensions.ts";
 
 const IN_HOME = ["settings.json", "hooks.json", "skills", "commands", "agents", "plugins"];
 const IN_PROJECT = [".cortex", ".claude", ".agents", ".snowflake/cortex/skills"];
@@ -21,4 +21,15 @@ export async function extensionsFor(cwd: string, options: ExtensionOptions): Pro
   const found = mayHaveSome ? await (await import("./discovery.ts")).discover(cwd, options, managed) : noExtensions();
   if (allow || deny) found.rules.push({ source: "the command line", allow, deny });
   return found;
+}
+
+let commandLine: ExtensionOptions = {};
+
+/** For a command that uses MCP servers with no session. */
+export function takeCommandLine(options: ExtensionOptions): void {
+  commandLine = options;
+}
+
+export async function serversOfCommandLine(): Promise<ServerFile[]> {
+  return (await extensionsFor(process.cwd(), commandLine)).servers;
 }

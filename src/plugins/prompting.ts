@@ -1,97 +1,65 @@
 /**
- * What extensions do around a session's prompts: commands, `$name`, and the hooks of prompts and sessions.
+ * What extensions do around a session's prompts: `$name`, and the hooks of prompts and sessions.
  * It lives in the supervisor, so a session's crash makes none of it happen twice.
  */
-import type { AvailableCommand, StopReason } from "@agentclientprotocol/sdk/unstable";
+import type { StopReason } from "@agentclientprotocol/sdk/unstable";
 import { Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { type Block, reminder, textOf } from "../store/messages.ts";
 import type { Extensions } from "./extensions.ts";
 import type { Facts, HookEvent, Said } from "./hooks.ts";
-import { commandText, listSkills, mentionedSkills, named, skillText } from "./prompts.ts";
+import { mentionedSkills, skillText } from "./prompts.ts";
 
 /** How often hooks may send the model back to work in one prompt. */
 const MAX_CONTINUATIONS = 8;
 /** Closing must not hang on a hook. */
 const END_MS = 1_000;
 
-const OWN_COMMANDS: AvailableCommand[] = [
-  { name: "skill", description: "List the skills", input: { hint: "list" } },
-  { name: "trust", description: "Let this folder's own settings, hooks and plugins take effect" },
-];
-
 export type Host = {
   setup: () => { cwd: string; extensions: Extensions };
   /** Has the session's actor run the hooks of an event. */
   runHooks: (call: { event: HookEvent; facts: Facts }, signal: Signal) => Promise<Said>;
-  /** As the agent's answer, and as an aside. */
-  say: (text: string) => Promise<void>;
-  notify: (text: string) => Promise<void>;
+  /** What is `urgent` must not be folded away. */
+  tell: (text: string, urgent?: boolean) => void;
 };
 
 export class Prompting {
   readonly #host: Host;
   readonly #source: "startup" | "resume";
   #hasStarted = false;
+  /** From the start of the session, until a prompt takes it to the model. */
+  #context: string[] = [];
 
   constructor(source: "startup" | "resume", host: Host) {
     this.#host = host;
     this.#source = source;
+    for (const notice of host.setup().extensions.notices) host.tell(notice);
   }
 
-  /** `taken` are the commands that are matched before these. */
-  commands(taken: AvailableCommand[]): AvailableCommand[] {
-    const { commands, skills } = this.#host.setup().extensions;
-    const added = [...commands, ...skills].map(({ name, description, hint = "" }) => ({
-      name,
-      description,
-      input: { hint },
-    }));
-    const names = new Set<string>();
-    return [...taken, ...OWN_COMMANDS, ...added].filter(({ name }) => !names.has(name) && names.add(name));
-  }
-
+  /** `turn` has the model answer. A hook may prevent that, or ask for more. */
   async run(prompt: Block[], signal: Signal, turn: (content: Block[]) => Promise<StopReason>): Promise<StopReason> {
-    const { cwd, extensions } = this.#host.setup();
-    const typed = prompt[0]?.type === "text" ? prompt[0].text.trim() : "";
-    const [, name = "", argument = ""] = /^\/(\S+)\s*(.*)$/s.exec(typed) ?? [];
-    if (name === "skill" || name === "skills" || typed === "$$") return this.#answer(listSkills(extensions.skills));
-    if (name === "trust" && !argument) {
-      await (await import("../settings/trust.ts")).setTrust(cwd, true);
-      return this.#answer(`${cwd} is trusted in sessions opened from now on. To undo that, run: cortex trust --revoke`);
-    }
-
-    const notes: string[] = [];
+    const { skills } = this.#host.setup().extensions;
+    const source = this.#source;
     if (!this.#hasStarted) {
       this.#hasStarted = true;
-      for (const notice of extensions.notices) await this.#host.notify(notice);
-      notes.push(
-        ...((await this.#fire("SessionStart", { subject: this.#source, source: this.#source }, signal))?.context ?? []),
-      );
+      this.#context = (await this.#fire("SessionStart", { subject: source, source }, signal))?.context ?? [];
     }
-    const submitted = await this.#fire("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
-    if (submitted?.block !== undefined) return this.#answer(`A hook blocked this prompt: ${submitted.block}`);
-    notes.push(...(submitted?.context ?? []));
-
-    const command = named(extensions.commands, name);
-    const called = command ? undefined : named(extensions.skills, name);
+    const users = prompt.filter((block) => block.type === "text" && block.is_user_prompt);
+    const submitted = await this.#fire("UserPromptSubmit", { prompt: textOf(users) }, signal);
+    if (submitted?.block !== undefined) {
+      this.#host.tell(`A hook blocked this prompt: ${submitted.block}`, true);
+      return "end_turn";
+    }
     // Only what the user typed: an attached file may hold any `$name`.
-    const words = textOf(prompt.filter((block) => block.type === "text" && !block.text.startsWith("<attachment ")));
-    for (const skill of new Set([called, ...mentionedSkills(words, extensions.skills)])) {
-      if (skill) notes.push(await skillText(skill));
-    }
-    const content: Block[] = command
-      ? [
-          { type: "text", text: await commandText(command, argument), displayText: typed, is_user_prompt: true },
-          ...prompt.slice(1),
-        ]
-      : prompt;
+    const typed = textOf(users.filter((block) => !textOf([block]).startsWith("<attachment ")));
+    const loaded = await Promise.all(mentionedSkills(typed, skills).map(skillText));
+    const notes = [...this.#context.splice(0), ...(submitted?.context ?? []), ...loaded];
 
-    let stopReason = await turn([...notes.map(reminder), ...content]);
+    let stopReason = await turn([...notes.map(reminder), ...prompt]);
     for (let count = 0; stopReason === "end_turn" && count < MAX_CONTINUATIONS; count++) {
       const reason = (await this.#fire("Stop", { stop_hook_active: count > 0 }, signal))?.block;
       if (reason === undefined) break;
-      await this.#host.notify(`A hook has the agent go on: ${reason}`);
+      this.#host.tell(`A hook has the agent go on: ${reason}`);
       stopReason = await turn([reminder(`A hook of the user's says that the work is not done: ${reason}`)]);
     }
     return stopReason;
@@ -105,11 +73,6 @@ export class Prompting {
       if (!(error instanceof Failure)) throw error;
     });
     scope.release();
-  }
-
-  async #answer(text: string): Promise<StopReason> {
-    await this.#host.say(text);
-    return "end_turn";
   }
 
   async #fire(event: HookEvent, facts: Facts, signal: Signal): Promise<Said | undefined> {

@@ -14,6 +14,7 @@ export async function skillText({ name, path, root }: Prompt): Promise<string> {
 
 /** The skills that `text` calls for as `$name`. Code is passed over, and so is `$HOME` beside a skill named `home`. */
 export function mentionedSkills(text: string, skills: Prompt[]): Prompt[] {
+  if (skills.length === 0) return [];
   const mentions = new Set(text.replace(/```.*?```|`[^`\n]*`/gs, "").match(/(?<![\w$\\])\$[\p{L}\p{N}_-]+/gu));
   return skills.filter(({ name }) => mentions.has(`$${name}`) || mentions.has(`$${name.toLowerCase()}`));
 }
@@ -26,9 +27,4 @@ export async function commandText({ path, root }: Prompt, argument: string): Pro
     key === "ARGUMENTS" ? argument : (words[key - 1] ?? whole),
   );
   return filled === body && argument ? `${body}\n\n${argument}` : filled;
-}
-
-export function listSkills(skills: Prompt[]): string {
-  if (skills.length === 0) return "There are no skills. Add one as `.cortex/skills/NAME/SKILL.md`.";
-  return skills.map(({ name, description }) => `- \`$${name}\`: ${description}`).join("\n");
 }

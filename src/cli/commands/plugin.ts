@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Command } from "commander";
+import type { ExtensionOptions } from "../../plugins/extensions.ts";
 
 const commands = (): Promise<typeof import("../plugins.ts")> => import("../plugins.ts");
 
@@ -30,14 +33,38 @@ export function definePlugin(program: Command): void {
     .action(async (folder, options) => (await commands()).trust(folder, options));
 }
 
-/** For `withAgentOptions`. */
-export function withExtensionOptions(command: Command): Command {
+function withSourceOptions(command: Command): Command {
   return command
     .option("--profile <name>", "a profile from the home folder's profiles/")
     .option(
       "--plugin-dir <source>",
       "a plugin for this run: a folder, owner/repo[#branch] or a git URL (repeatable)",
       (source, others: string[] = []) => [...others, source],
-    )
-    .option("--private", "keep no conversation once cortex ends");
+    );
+}
+
+/** For the commands that run an agent. */
+export function withExtensionOptions(command: Command): Command {
+  return withSourceOptions(command).option("--private", "keep no conversation once cortex ends");
+}
+
+/** Lets the commands of `cortex mcp` see the servers of a profile and of plugins. */
+export function withExtensionServers(mcp: Command): void {
+  for (const command of mcp.commands) if (command.name() !== "add") withSourceOptions(command);
+  mcp.hook("preAction", async (_, command) =>
+    (await import("../../plugins/load.ts")).takeCommandLine(command.optsWithGlobals()),
+  );
+}
+
+/** The same options as words for an editor's entry, which runs in another folder. */
+export function extensionFlags({
+  profile,
+  pluginDir = [],
+  ...rest
+}: ExtensionOptions & { private?: boolean }): string[] {
+  return [
+    ...(profile ? ["--profile", profile] : []),
+    ...pluginDir.flatMap((source) => ["--plugin-dir", existsSync(source) ? resolve(source) : source]),
+    ...(rest.private ? ["--private"] : []),
+  ];
 }

@@ -1,0 +1,42 @@
+/** The slash commands that come with extensions. */
+import type { Command, CommandEffect } from "../acp/commands.ts";
+import type { Extensions, Prompt } from "./extensions.ts";
+import { commandText } from "./prompts.ts";
+
+const asPrompt = (text: string): CommandEffect => ({ prompt: [{ type: "text", text }] });
+
+function listed(skills: Prompt[]): string {
+  if (skills.length === 0) return "There are no skills. Add one as `.cortex/skills/NAME/SKILL.md`.";
+  return skills.map(({ name, description }) => `- \`$${name}\`: ${description}`).join("\n");
+}
+
+/** `builtIn` and then the others. None of them replaces one that has its name already. */
+export function withExtensionCommands(
+  builtIn: Command[],
+  { cwd, extensions }: { cwd: string; extensions: Extensions },
+): Command[] {
+  const { commands, skills } = extensions;
+  const offer = ({ name, description, hint = "" }: Prompt, run: Command["run"]): Command => ({
+    name,
+    description,
+    input: { hint },
+    run,
+  });
+  const all: Command[] = [
+    ...builtIn,
+    { name: "skill", description: "List the skills", input: { hint: "list" }, run: () => ({ reply: listed(skills) }) },
+    {
+      name: "trust",
+      description: "Let this folder's own settings, hooks and plugins take effect",
+      async run(argument): Promise<CommandEffect> {
+        if (argument) return { reply: "/trust takes nothing after it. For more, see: cortex trust --help" };
+        await (await import("../settings/trust.ts")).setTrust(cwd, true);
+        return { reply: `${cwd} is trusted in sessions opened from now on. To undo that, run: cortex trust --revoke` };
+      },
+    },
+    ...commands.map((command) => offer(command, async (argument) => asPrompt(await commandText(command, argument)))),
+    ...skills.map((skill) => offer(skill, (argument) => asPrompt(`$${skill.name} ${argument}`))),
+  ];
+  const names = new Set(["help"]);
+  return all.filter(({ name }) => !names.has(name) && names.add(name));
+}
