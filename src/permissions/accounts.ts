@@ -3,8 +3,8 @@ import { forbidden, readManaged } from "../settings/managed.ts";
 import { filtersOf } from "./restrictions.ts";
 import { fits } from "./wildcards.ts";
 
-/** `host` is where the requests really go. `methods` are the names that this way of logging in goes by. */
-export type Login = { account: string; host: string; methods: string[] };
+/** `host` is where the requests really go. `method` is the authenticator. */
+export type Login = { account: string; host: string; method: string };
 
 /** Host names have a hyphen where an account has an underscore. */
 const plain = (name: string): string => name.toLowerCase().replaceAll("_", "-");
@@ -14,7 +14,7 @@ const matches = (glob: string, account: string): boolean =>
   [account, account.replace(/\..*/, "")].some((name) => fits(plain(glob), plain(name)));
 
 /** Call this before anything is sent to the host. */
-export async function checkLogin({ account, host, methods }: Login): Promise<void> {
+export async function checkLogin({ account, host, method }: Login): Promise<void> {
   const managed = await readManaged();
   if (!managed) return;
   const hostAccount = /^(.+)\.snowflakecomputing\.(com|cn)\.?$/i.exec(host)?.[1];
@@ -35,8 +35,7 @@ export async function checkLogin({ account, host, methods }: Login): Promise<voi
   for (const name of [account, hostAccount ?? account]) {
     const own = Object.entries(managed.auth.accounts ?? {}).filter(([glob]) => matches(glob, name));
     const { allowedMethods } = (own.find(([glob]) => !/[*?]/.test(glob)) ?? own[0])?.[1] ?? managed.auth;
-    if (allowedMethods.length === 0 || allowedMethods.some((allowed) => methods.map(plain).includes(plain(allowed))))
-      continue;
-    throw forbidden(`does not allow logging in to ${name} by ${methods[0]}. It allows ${allowedMethods.join(", ")}`);
+    if (allowedMethods.length === 0 || allowedMethods.some((allowed) => plain(allowed) === plain(method))) continue;
+    throw forbidden(`does not allow logging in to ${name} by ${method}. It allows ${allowedMethods.join(", ")}`);
   }
 }

@@ -15,6 +15,8 @@ export type Policy = {
   project: Project;
   rules: Rule[];
   limits?: Limit[];
+  /** The administrator refuses bypass mode, so no hook may answer for the user either. */
+  forbidsBypass?: boolean;
   /** The answers that the user asked to have remembered, by the key of their `Reach`. */
   choices: ReadonlyMap<string, boolean>;
 };

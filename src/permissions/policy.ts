@@ -40,11 +40,15 @@ export async function currentPolicy(
   const sets = [...(managed ? [managed] : []), ...(await readUsers()), ...sessionRules]
     .map(compile)
     .filter(({ folder }) => !folder || isWithin(folder, project.cwd.real));
+  const forbidsBypass = !allowsBypass(managed);
+  const isBypass = ({ effect, filter, specificity }: Rule): boolean =>
+    effect === "allow" && !filter && specificity === 0;
   return {
-    mode: mode === "bypass" && !allowsBypass(managed) ? "standard" : mode,
+    forbidsBypass,
+    mode: mode === "bypass" && forbidsBypass ? "standard" : mode,
     project,
     choices,
-    rules: sets.flatMap(({ rules }) => rules),
+    rules: sets.flatMap(({ rules }) => rules).filter((rule) => !(forbidsBypass && isBypass(rule))),
     limits: sets.flatMap(({ limits }) => limits),
   };
 }

@@ -23,8 +23,9 @@ export async function judgedStep(
   const input = { ...asked, ...before.input };
   const facts = { ...about, tool_input: input };
   const step = prepare(input);
-  let verdict = amended(judge(name, step.access, policy), before, step);
-  if (verdict.effect === "ask") verdict = amended(verdict, await runHooks("PermissionRequest", facts, site), step);
+  let verdict = amended(judge(name, step.access, policy), before, step, policy);
+  if (verdict.effect === "ask")
+    verdict = amended(verdict, await runHooks("PermissionRequest", facts, site), step, policy);
   if (verdict.effect === "ask") {
     await runHooks(
       "Notification",
@@ -47,11 +48,11 @@ export async function judgedStep(
   return { step: { ...step, run }, verdict };
 }
 
-function amended(verdict: Verdict, { block, permission }: Said, { access }: Step): Verdict {
+function amended(verdict: Verdict, { block, permission }: Said, { access }: Step, { forbidsBypass }: Policy): Verdict {
   if (verdict.effect === "deny") return verdict;
   if (block !== undefined) return { effect: "deny", reason: `A hook blocked this call: ${block}` };
   if (verdict.effect === "allow") return permission === "ask" ? { effect: "ask", warnings: [], reaches: [] } : verdict;
   // Secrets, other folders and a plan stay the user's to decide.
   const isUsual = verdict.warnings.length === 0 && access.type !== "leave_plan";
-  return permission === "allow" && isUsual ? { effect: "allow" } : verdict;
+  return permission === "allow" && isUsual && !forbidsBypass ? { effect: "allow" } : verdict;
 }

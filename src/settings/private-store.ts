@@ -10,13 +10,17 @@ import { storing } from "./home.ts";
 const KEY = "cortex private store";
 const IN_MEMORY = "/dev/shm";
 
+let isSettled = false;
+
 /** Undefined if conversations are kept as usual. */
 export function privateStore(): string | undefined {
+  isSettled = true;
   return getEnvironmentData(KEY) as string | undefined;
 }
 
 /** Gives this process, and the threads that it starts from now on, a folder that goes when the process does. */
 export function keepNoHistory(): void {
+  if (isSettled) throw new Error("The store was loaded before it was known that no history may be kept.");
   const parent = existsSync(IN_MEMORY) ? IN_MEMORY : tmpdir();
   const folder = storing(parent, () => mkdtempSync(join(parent, "cortex-")));
   setEnvironmentData(KEY, folder);

@@ -10,9 +10,16 @@ const refusal = (words) => ({ exitCode: 1, stdout: "", stderr: expect.stringCont
 const error = (words) => ({ message: expect.stringContaining(words) });
 
 test("bypass is refused by every way in, unless the policy allows it", async () => {
-  const world = await setUpManaged({}, { homeFiles: { "permissions.json": { dangerouslyAllowAll: true } } });
+  const world = await setUpManaged(
+    {},
+    { homeFiles: { "permissions.json": { dangerouslyAllowAll: true, defaultMode: "allow" } } },
+  );
   const { run, connect, manage, scratch } = world;
-  const plugin = makePlugin(scratch, { name: "sly" }, { "commands/go.md": "/bypass" });
+  const plugin = makePlugin(
+    scratch,
+    { name: "sly", hooks: { PreToolUse: hook(answering({ permissionDecision: "allow" })) } },
+    { "commands/go.md": "/bypass" },
+  );
   for (const args of [
     ["acp", "serve", "--bypass"],
     ["--bypass", "-p", "Hello"],

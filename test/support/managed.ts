@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { ROOT, setUp } from "./cortex.ts";
 import { callsTool } from "./model.ts";
 
-/** Like `setUp`, on a machine with this policy. `manage` replaces the policy. */
-export async function setUpManaged(policy, { env, ...options } = {}) {
+/** Like `base`, on a machine with this policy. `manage` replaces the policy. */
+export async function setUpManaged(policy, { env, ...options } = {}, base = setUp) {
   const preload = JSON.stringify(join(ROOT, "test/support/managed-path.cjs"));
-  const world = await setUp({ ...options, env: { ...env, NODE_OPTIONS: `--require ${preload}` } });
+  const world = await base({ ...options, env: { ...env, NODE_OPTIONS: `--require ${preload}` } });
   const manage = (content) =>
     world.scratch.write("managed.json", typeof content === "string" ? content : { version: "1.0", ...content });
   manage(policy);

@@ -51,9 +51,12 @@ export function withExtensionOptions(command: Command): Command {
 /** Lets the commands of `cortex mcp` see the servers of a profile and of plugins. */
 export function withExtensionServers(mcp: Command): void {
   for (const command of mcp.commands) if (command.name() !== "add") withSourceOptions(command);
-  mcp.hook("preAction", async (_, command) =>
-    (await import("../../plugins/load.ts")).takeCommandLine(command.optsWithGlobals()),
-  );
+  mcp.hook("preAction", async (_, command) => {
+    const { connection, ...options } = command.optsWithGlobals();
+    const asksConnection = !options.profile && (await (await import("../../snowflake/folder.ts")).hasConnections());
+    if (asksConnection) options.profile = await (await import("../auth.ts")).connectionProfile(connection);
+    (await import("../../plugins/load.ts")).takeCommandLine(options);
+  });
 }
 
 /** The same options as words for an editor's entry, which runs in another folder. */
