@@ -42,14 +42,14 @@ export function expand(word: string, cwd: string): string[] {
 }
 
 /** Visits what is in a folder, the nearest first, and enters where `visit` says so. False if there was too much. */
-export function walk(top: string, visit: (path: string, name: string) => boolean): boolean {
+export function walk(top: string, visit: (path: string, entry: Dirent) => boolean): boolean {
   const folders = [top.replace(/\/$/, "")];
   let seen = 0;
   for (const folder of folders) {
     for (const entry of entriesOf(folder)) {
       if (++seen > MAX_ENTRIES) return false;
       const path = `${folder}/${entry.name}`;
-      if (visit(path, entry.name) && entry.isDirectory()) folders.push(path);
+      if (visit(path, entry) && entry.isDirectory()) folders.push(path);
     }
   }
   return true;

@@ -103,12 +103,14 @@ function isWithinLimit({ rules, onlyNamed }: Limit, tool: string, access: Access
 function casesInside(need: Need, caseOf: (need: Need) => Case): Case[] {
   if (need.type !== "path" || !need.descends) return [];
   const kinds = new Map<string, Case>();
-  const isWhole = walk(need.target.real, (path, name) => {
-    if (need.descends === "visible" && name.startsWith(".")) return false;
+  const isWhole = walk(need.target.real, (path, entry) => {
+    if (need.descends === "visible" && entry.name.startsWith(".")) return false;
     const inner = caseOf({ ...need, target: { named: path, real: path } });
     const kind = `${inner.guard} ${inner.rules.map(({ effect, pattern }) => effect + pattern)}`;
-    if (!kinds.has(kind)) kinds.set(kind, inner);
-    return !inner.rules.some((rule) => rule.effect === "deny");
+    const isDenied = inner.rules.some((rule) => rule.effect === "deny");
+    // A folder named `credentials` is no secret. What is in it may be.
+    if (!kinds.has(kind) && (isDenied || !entry.isDirectory())) kinds.set(kind, inner);
+    return !isDenied;
   });
   return [...kinds.values(), ...(isWhole ? [] : [caseOf({ type: "unclear" })])];
 }

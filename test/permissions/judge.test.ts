@@ -11,6 +11,7 @@ function effect(call, rules = {}, mode = "standard") {
   const outside = new Folder(scratch.path("outside"), { file: "", id_rsa: "" });
   const files = { "a.txt": "", ".env": "", ".env.example": "", "src/b.ts": "", "private/c": "", ".git/config": "" };
   const workspace = new Folder(scratch.path("project"), files);
+  workspace.write("private/credentials/index.ts", "");
   for (const [name, to] of [
     ["out", outside.root],
     ["harmless", ".env"],
