@@ -7,8 +7,11 @@ import { GATEWAY, type GatewayProtocol } from "../gateway/protocol.ts";
 import { qualifyModel } from "../gateway/sources.ts";
 import type { McpHub } from "../mcp/hub.ts";
 import type { User } from "../mcp/server.ts";
+import { checkMode } from "../permissions/restrictions.ts";
+import { withExtensionCommands } from "../plugins/commands.ts";
+import { Prompting } from "../plugins/prompting.ts";
 import { type SessionProtocol, type Setup, sessionChild } from "../session/protocol.ts";
-import { reminder } from "../store/messages.ts";
+import { type Block, reminder } from "../store/messages.ts";
 import { advertised, type Command, commandIn, conversationCommands, setupCommands, withHelp } from "./commands.ts";
 import { configOptions } from "./config-options.ts";
 import type { Editor } from "./editor.ts";
@@ -41,6 +44,7 @@ export class LiveSession {
   readonly #menu: ModelMenu;
   readonly #child: Child;
   readonly #actor: ActorRef<SessionProtocol>;
+  readonly #prompting: Prompting;
   #setup: Setup;
   /** The running prompt and those that wait for it. */
   readonly #prompts = new Set<Scope>();
@@ -51,7 +55,12 @@ export class LiveSession {
   #modelsShown = 0;
   #commandsShown: string | undefined;
 
-  constructor(setup: Setup, servers: ServerChoices, { supervisor, editor, menu, hub }: Surroundings) {
+  constructor(
+    setup: Setup,
+    servers: ServerChoices,
+    { supervisor, editor, menu, hub }: Surroundings,
+    origin: "startup" | "resume",
+  ) {
     this.id = setup.sessionId;
     this.#editor = editor;
     this.#supervisor = supervisor;
@@ -61,6 +70,14 @@ export class LiveSession {
     this.#actor = supervisor.ref(this.#child.spec.id);
     this.herald = new Herald(this.id, editor);
     this.servers = new SessionServers(this.id, servers, this.#asServersUser(), { hub, editor });
+    this.#prompting = new Prompting(origin, {
+      setup: () => this.#setup,
+      tell: (text, urgent) => this.herald.tell(text, urgent),
+      runHooks: (call, signal) => {
+        this.#child.revive();
+        return this.#actor.call("runHooks", call, { signal, onItem: ({ text }) => this.herald.tell(text) });
+      },
+    });
   }
 
   get setup(): Setup {
@@ -96,6 +113,7 @@ export class LiveSession {
 
   /** Resolves once the change holds, in a running turn too. */
   async configure(changes: Partial<Setup>): Promise<void> {
+    if (changes.mode) await checkMode(changes.mode);
     const before = this.#setup;
     this.#setup = { ...before, ...changes };
     const { mode, model } = this.#setup;
@@ -141,6 +159,7 @@ export class LiveSession {
     this.#greeting = undefined;
     this.cancel();
     await this.#lastPrompt;
+    await this.#prompting.end();
     await Promise.all([this.#supervisor.remove(this.#child.spec.id), this.servers.attachment.close()]);
   }
 
@@ -158,8 +177,11 @@ export class LiveSession {
     return prompt ? this.#runTurn(blocks.toSpliced(typed.index, 1, ...prompt), signal) : "end_turn";
   }
 
-  async #runTurn(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
-    const content = promptContent(blocks);
+  #runTurn(blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
+    return this.#prompting.run(promptContent(blocks), signal, (content) => this.#callActor(content, signal));
+  }
+
+  async #callActor(content: Block[], signal: Signal): Promise<StopReason> {
     const notes = await this.servers.prepare(signal);
     return this.turn.prompt([...notes.map(reminder), ...content]);
   }
@@ -177,11 +199,12 @@ export class LiveSession {
   }
 
   #commands(): Command[] {
-    return withHelp([
+    const builtIn = [
       ...setupCommands(this.#setup),
       ...conversationCommands(() => this.turn),
       ...hostCommands(this.#supervisor, this.servers),
-    ]);
+    ];
+    return withHelp(withExtensionCommands(builtIn, this.#setup));
   }
 
   #asServersUser(): User {

@@ -2,6 +2,7 @@ import { atMost } from "../actors/cancellation.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import type { GatewayProtocol } from "../gateway/protocol.ts";
 import { AUTO, qualifyModel, splitModel, withoutAccount } from "../gateway/sources.ts";
+import { hasConnections } from "../snowflake/folder.ts";
 
 /** Some editors read the list only from the response that opens a session, so that waits for it, briefly. */
 const BRIEF_MS = 300;
@@ -35,6 +36,11 @@ export class ModelMenu {
     if (model === AUTO || splitModel(model).provider) return model;
     const { provider } = (await this.#gateway.call("survey", { model }).catch(() => undefined)) ?? {};
     return qualifyModel(model, provider && withoutAccount(provider));
+  }
+
+  /** The `profile` key of the connection in use. */
+  async connectionProfile(): Promise<string | undefined> {
+    return (await hasConnections()) ? this.#gateway.call("connectionProfile", undefined) : undefined;
   }
 
   /** Only the first session waits. A list that comes later is sent as an update. */

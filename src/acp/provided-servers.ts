@@ -6,6 +6,7 @@ import { Failure } from "../actors/failure.ts";
 import type { Offer } from "../mcp/attachment.ts";
 import { allPages, catalogue } from "../mcp/catalogue.ts";
 import { type McpRequest, SERVER_ERROR, STATELESS_REVISION } from "../mcp/protocol.ts";
+import { admittedOverAcp } from "../plugins/servers.ts";
 import type { Editor } from "./editor.ts";
 
 declare const CORTEX_VERSION: string;
@@ -38,7 +39,7 @@ export function isProvided(server: unknown): boolean {
 export class ProvidedServers {
   readonly #sessionId: string;
   readonly #editor: Editor;
-  readonly #entries: z.infer<typeof entry>[];
+  #entries: z.infer<typeof entry>[];
   readonly #offers = new Map<string, Offer>();
 
   constructor(sessionId: string, servers: unknown[], editor: Editor) {
@@ -57,6 +58,7 @@ export class ProvidedServers {
 
   /** Lists the tools of those that have not answered yet. Gives what went wrong. */
   async prepare(signal: Signal): Promise<string[]> {
+    this.#entries = await admittedOverAcp(this.#entries);
     const list = async ({ name, _meta }: z.infer<typeof entry>): Promise<string | string[]> => {
       const scope = new Scope(signal).expireIn(
         LIST_TIMEOUT_MS,

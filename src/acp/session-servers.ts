@@ -9,7 +9,7 @@ import type { Editor } from "./editor.ts";
 import { isProvided, ProvidedServers } from "./provided-servers.ts";
 
 /** `mcpServers` is the editor's list as it came. With `awaitMcp`, a prompt waits for every server. */
-export type ServerChoices = { roots: string[]; mcpServers: unknown[]; awaitMcp: boolean };
+export type ServerChoices = Pick<Wishes, "files"> & { roots: string[]; mcpServers: unknown[]; awaitMcp: boolean };
 
 /** All the MCP servers of one session: the hub's, and those that the editor's side provides. */
 export class SessionServers {
@@ -81,6 +81,6 @@ export class SessionServers {
   }
 }
 
-function wishesOf({ roots, mcpServers }: ServerChoices): Wishes {
-  return { roots, fromEditor: editorEntries(mcpServers.filter((server) => !isProvided(server))) };
+function wishesOf({ roots, files, mcpServers }: ServerChoices): Wishes {
+  return { roots, files, fromEditor: editorEntries(mcpServers.filter((server) => !isProvided(server))) };
 }

@@ -4,6 +4,9 @@ import type { Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { defaultModel } from "../gateway/sources.ts";
 import type { Mode } from "../permissions/judge.ts";
+import type { PolicyOptions } from "../permissions/start.ts";
+import type { ExtensionOptions, Extensions } from "../plugins/extensions.ts";
+import { extensionsFor } from "../plugins/load.ts";
 import { SESSION_THREAD } from "../session/protocol.ts";
 import { readSettings } from "../settings/settings.ts";
 import { copyHistory } from "../store/history.ts";
@@ -18,7 +21,7 @@ const AWAKE = 3;
 const SPARE_DELAY_MS = 250;
 
 /** From the command line. */
-export type AgentOptions = { bypass?: boolean; connection?: string; model?: string; workdir?: string };
+export type AgentOptions = PolicyOptions & ExtensionOptions & { connection?: string; model?: string; workdir?: string };
 
 type OpenParams = SessionParams & Pick<NewSessionRequest, "configOptions">;
 
@@ -53,8 +56,9 @@ export class Sessions {
     const session = this.#open.get(sessionId);
     if (!session) return this.#start(sessionId, params);
     const choices = editorChoices(params, this.#options.workdir);
-    session.servers.choose(serverChoices(params, choices));
-    await session.configure(choices);
+    const extensions = await this.#extensions(choices.cwd);
+    session.servers.choose({ ...serverChoices(params, choices), files: extensions.servers });
+    await session.configure({ ...choices, extensions });
     return session;
   }
 
@@ -91,23 +95,30 @@ export class Sessions {
     const { bypass, connection, model: flagModel, workdir } = this.#options;
     const { editor, menu } = this.#surroundings;
     const choices = editorChoices(params, workdir);
+    const extensions = await this.#extensions(choices.cwd);
     const kept = (id: string): unknown => params.configOptions?.find(({ configId }) => configId === id)?.value;
     const keptMode = kept("mode");
     const mode: Mode = keptMode === "plan" || keptMode === "standard" ? keptMode : bypass ? "bypass" : "standard";
     const usual = async (): Promise<string> =>
-      menu.qualify(flagModel ?? defaultModel((await readSettings()).model.default, connection));
+      menu.qualify(flagModel ?? defaultModel(extensions.model ?? (await readSettings()).model.default, connection));
     const model = parseModel(kept("model") ?? (await usual()));
     const { readTextFile: read = false, writeTextFile: write = false } = editor.capabilities.fs ?? {};
     this.#warm();
     await menu.briefly();
     prepare?.();
     const session = new LiveSession(
-      { sessionId, ...choices, mode, model, editorFiles: { read, write }, mcpRevision: 0 },
-      serverChoices(params, choices),
+      { sessionId, ...choices, extensions, mode, model, editorFiles: { read, write }, mcpRevision: 0 },
+      { ...serverChoices(params, choices), files: extensions.servers },
       this.#surroundings,
+      params.configOptions?.length ? "resume" : "startup",
     );
     this.#open.set(sessionId, session);
     return session;
+  }
+
+  async #extensions(cwd: string): Promise<Extensions> {
+    const profile = this.#options.profile ?? (await this.#surroundings.menu.connectionProfile());
+    return extensionsFor(cwd, { ...this.#options, profile });
   }
 
   #warm(): void {

@@ -39,3 +39,5 @@ export async function runAuth(verb: keyof typeof VERBS, options: AuthOptions): P
   if (problem) process.stderr.write(`cortex: ${printable(problem)}\n`);
   return problem ? 1 : 0;
 }
+
+export { connectionProfile } from "../snowflake/connection.ts";

@@ -3,7 +3,7 @@ import { atMost } from "../actors/cancellation.ts";
 import { messageOf } from "../actors/failure.ts";
 import { useKeychain } from "../credentials/keychain.ts";
 import { HOW_TO_KEEP_SECRETS } from "../credentials/vault.ts";
-import { readRules } from "../permissions/rules.ts";
+import { readRules } from "../permissions/policy.ts";
 import { cortexHome } from "../settings/home.ts";
 import { readSettings } from "../settings/settings.ts";
 import { checkEditors, checkNode, checkPath, type Finding } from "./doctor-install.ts";

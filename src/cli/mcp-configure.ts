@@ -9,6 +9,7 @@ import { changeBlob, forgetServer, logOut } from "../mcp/secrets.ts";
 import { findServer, listServers } from "../mcp/sources.ts";
 import { entriesIn, MCP_PATH, readDisabled, setDisabled } from "../mcp/user-files.ts";
 import { isReference } from "../mcp/variables.ts";
+import { checkNotEnforced } from "../plugins/servers.ts";
 import { editJsonFile } from "../settings/edit-file.ts";
 import { type Addition, readAddition } from "./mcp-add-words.ts";
 import { say } from "./say.ts";
@@ -18,6 +19,7 @@ type Pairs = Record<string, string>;
 export async function add(words: string[]): Promise<void> {
   const addition = readAddition(words);
   const { name } = addition;
+  await checkNotEnforced(name);
   const raw = entryOf(addition);
   const { definition, problem } = understand({ name, source: "user", raw, placeOf: () => name });
   if (!definition) throw new Failure("invalid", problem);
@@ -92,6 +94,7 @@ async function withoutSecrets(
 }
 
 export async function remove(name: string): Promise<void> {
+  await checkNotEnforced(name);
   const { source } = findServer(await listServers(), name);
   if (source !== "user")
     throw new Failure("invalid", `${name} comes from ${source}, not from ${MCP_PATH}, so it cannot be removed here.`);
@@ -108,6 +111,7 @@ export const enable = (name: string): Promise<void> => switchServer(name, false)
 export const disable = (name: string): Promise<void> => switchServer(name, true);
 
 async function switchServer(name: string, disabled: boolean): Promise<void> {
+  await checkNotEnforced(name);
   // One that only an editor defines can have been disabled from there.
   const listing = await listServers();
   if (disabled || !(await readDisabled()).has(name)) findServer(listing, name);

@@ -15,6 +15,7 @@ function describe({
   problem,
   warnings,
   disabled,
+  blocked,
   stored,
 }: Listed): Record<string, unknown> {
   const { command, args = [], url, cwd, timeout, oauth } = Object(raw);
@@ -31,7 +32,7 @@ function describe({
     name,
     transport,
     [transport === "stdio" ? "command" : "url"]: quoted.join(" "),
-    status: disabled && "disabled",
+    status: blocked ? "blocked" : disabled && "disabled",
     source: source !== "user" && source,
     cwd,
     timeout,

@@ -5,6 +5,7 @@ import { atMost } from "../actors/cancellation.ts";
 import { processesChild } from "../actors/processes.ts";
 import { Supervisor } from "../actors/supervisor.ts";
 import { gatewayChild } from "../gateway/protocol.ts";
+import { enforcePolicy } from "../permissions/start.ts";
 import { SESSION_THREAD } from "../session/protocol.ts";
 import { openLog } from "../settings/log.ts";
 import { checkedOptions } from "./options.ts";
@@ -20,6 +21,7 @@ export async function serve(
   { input, output }: { input: Readable; output: Writable },
 ): Promise<void> {
   const options = checkedOptions(given);
+  await enforcePolicy(options);
   const log = openLog();
   const supervisor = new Supervisor(log.write);
   // These two load on other cores while this thread loads the protocol.

@@ -1,6 +1,7 @@
 /** `cortex setup`: an editor's entry that needs no PATH, since an editor started from the desktop may have none. */
 import { join } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
+import { extensionFlags } from "./commands/plugin.ts";
 import { checkedOptions } from "./options.ts";
 
 type Entry = { command: string; args: string[] };
@@ -55,7 +56,7 @@ export function printSetup(editor: EditorName, options: AgentOptions): void {
   const { bypass, connection, model, workdir } = checkedOptions(options);
   const flags = [...(model ? ["-m", model] : []), ...(workdir ? ["-w", workdir] : []), ...(bypass ? ["--bypass"] : [])];
   if (connection) flags.push("-c", connection);
-  const args = [join(import.meta.dirname, "cortex.cjs"), "acp", "serve", ...flags];
+  const args = [join(import.meta.dirname, "cortex.cjs"), "acp", "serve", ...flags, ...extensionFlags(options)];
   const { where, render } = EDITORS[editor];
   process.stderr.write(`Add this to ${where}:\n\n`);
   process.stdout.write(`${render({ command: process.execPath, args })}\n`);

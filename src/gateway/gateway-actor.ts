@@ -96,8 +96,9 @@ export const gatewayActor: Actor<GatewayArgs | undefined, GatewayProtocol> = (ar
       // What is wrong is told by the request that needs it.
       survey: async ({ model }) => ({
         provider: (await unlessFailed(providers.sourceOf(model)))?.provider,
-        sqlAccount: hasConnections() ? await unlessFailed((await warehouse()).account()) : undefined,
+        sqlAccount: (await hasConnections()) ? await unlessFailed((await warehouse()).account()) : undefined,
       }),
+      connectionProfile: async () => (await import("../snowflake/connection.ts")).connectionProfile(args?.connection),
       sqlTarget: async (statement) => (await warehouse()).target(statement),
       runSql: async (statement, context) => (await warehouse()).run(statement, context),
     },

@@ -1,5 +1,6 @@
 /** The one list of the places that models come from. */
 import { Failure, isFailure } from "../actors/failure.ts";
+import { checkProvider } from "../permissions/restrictions.ts";
 import { readSettings } from "../settings/settings.ts";
 import { hasConnections } from "../snowflake/folder.ts";
 import { unlessFailed } from "./faults.ts";
@@ -52,9 +53,11 @@ export class Providers {
 
   /** Every source is found here. */
   async #find(provider: string, named: boolean): Promise<Source | undefined> {
+    await checkProvider(provider);
     if (provider === "anthropic" || provider === "openai") return keyedSource(provider);
     if (provider === "ollama") return ollamaSource(named);
-    if (!this.#connection && !hasConnections() && !(await readSettings()).cortexAgentConnectionName) return undefined;
+    if (!this.#connection && !(await hasConnections()) && !(await readSettings()).cortexAgentConnectionName)
+      return undefined;
     const { snowflakeSource } = await import("../snowflake/inference.ts");
     return snowflakeSource(provider, this.#connection);
   }

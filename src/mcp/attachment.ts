@@ -1,5 +1,7 @@
 import { Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure, isFailure } from "../actors/failure.ts";
+import type { ServerFile } from "../plugins/extensions.ts";
+import { checkNotEnforced } from "../plugins/servers.ts";
 import type { Catalogue } from "./catalogue.ts";
 import type { Entry } from "./definition.ts";
 import type { McpHub } from "./hub.ts";
@@ -16,7 +18,13 @@ const FIRST_WAIT_MS = 1_000;
 export type Offer = Catalogue & { server: string; bareNames?: boolean };
 
 /** `only` narrows it to some servers. `loginAnew` has them log in although they have a login. */
-export type Wishes = { roots: string[]; fromEditor?: Entry[]; only?: string[]; loginAnew?: boolean };
+export type Wishes = {
+  roots: string[];
+  fromEditor?: Entry[];
+  files?: ServerFile[];
+  only?: string[];
+  loginAnew?: boolean;
+};
 
 export const ACTIONS = ["enable", "disable", "reconnect", "login"] as const;
 
@@ -105,6 +113,7 @@ export class Attachment {
   async act(action: (typeof ACTIONS)[number], name: string): Promise<void> {
     await this.refresh();
     findServer(this.#listing, name);
+    if (action === "disable") await checkNotEnforced(name);
     if (action === "enable" || action === "disable") await setDisabled(name, action === "disable");
     else this.#running(name).reconnect({ mayOpenBrowser: true, anew: action === "login" });
     this.#told.clear();
@@ -134,8 +143,8 @@ export class Attachment {
   }
 
   async #reconcile(): Promise<void> {
-    const { roots, fromEditor, only, loginAnew } = this.#wishes;
-    const { servers, problems } = await listServers(fromEditor);
+    const { roots, fromEditor, files, only, loginAnew } = this.#wishes;
+    const { servers, problems } = await listServers(fromEditor, files);
     // A file that is being edited is often broken for a moment, which must not take its servers down.
     const kept =
       problems.length > 0 ? this.#listing.servers.filter(({ name }) => !servers.some((it) => it.name === name)) : [];

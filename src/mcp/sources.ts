@@ -1,10 +1,14 @@
 /** Where servers are defined, and which definition of a name counts. */
 import { Failure, isFailure } from "../actors/failure.ts";
+import type { ServerFile } from "../plugins/extensions.ts";
+import { serversOfCommandLine } from "../plugins/load.ts";
+import { blockOf, enforcedEntries, extensionEntries } from "../plugins/servers.ts";
+import { readManaged } from "../settings/managed.ts";
 import { type Entry, type Understood, understand } from "./definition.ts";
 import { describeStored, type StoredFacts } from "./secrets.ts";
 import { MCP_PATH, offSwitchOf, readDisabled, readUserEntries } from "./user-files.ts";
 
-export type Listed = Entry & Understood & { disabled: boolean; stored?: StoredFacts };
+export type Listed = Entry & Understood & { disabled: boolean; blocked?: true; stored?: StoredFacts };
 
 /** `problems` are files that could not be read. Their servers are missing from the list. */
 export type Listing = { servers: Listed[]; problems: string[] };
@@ -21,30 +25,46 @@ export function editorEntries(servers: unknown[]): Entry[] {
   }));
 }
 
-export async function listServers(fromEditor: Entry[] = []): Promise<Listing> {
+/** `files` are those of the profile and the plugins. */
+export async function listServers(fromEditor: Entry[] = [], files?: ServerFile[]): Promise<Listing> {
   const problems = new Set<string>();
   const orNone = <T>(reading: Promise<T>): Promise<T | undefined> =>
     reading.catch((error) => {
-      if (!isFailure(error, "bad_settings")) throw error;
+      if (!isFailure(error, "bad_settings", "forbidden")) throw error;
       problems.add(error.message);
       return undefined;
     });
 
+  const policy = await orNone(
+    readManaged().then(async (managed) => ({ managed, enforced: await enforcedEntries(managed) })),
+  );
+  if (!policy) return { servers: [], problems: [...problems] };
   // The strongest first.
-  const entries = [...fromEditor, ...((await orNone(readUserEntries())) ?? [])];
+  const others = [...fromEditor, ...((await orNone(readUserEntries())) ?? [])];
+  for (const file of files ?? (await serversOfCommandLine()))
+    others.push(...((await orNone(extensionEntries(file))) ?? []));
   const servers = new Map<string, Listed>();
-  const disabled = entries.length > 0 ? await orNone(readDisabled()) : undefined;
+  const disabled = others.length > 0 ? await orNone(readDisabled()) : undefined;
   // While nobody can tell which are disabled, none starts.
-  for (const entry of disabled ? entries : []) {
-    if (servers.has(entry.name)) continue;
+  for (const entry of [...policy.enforced, ...(disabled ? others : [])]) {
+    const holder = servers.get(entry.name);
+    if (holder && (!holder.blocked || holder.source === "enforced")) continue;
     const meaning = understood.get(entry) ?? understand(entry);
     understood.set(entry, meaning);
+    const problem = blockOf(policy.managed, entry, meaning);
+    if (problem) {
+      servers.set(
+        entry.name,
+        holder ?? { ...entry, transport: meaning.transport, warnings: [], problem, disabled: true, blocked: true },
+      );
+      continue;
+    }
     const { own, warning } = (meaning.definition && (await orNone(describeStored(meaning.definition)))) ?? {};
     servers.set(entry.name, {
       ...entry,
       ...meaning,
       warnings: warning && entry.source === "user" ? [...meaning.warnings, warning] : meaning.warnings,
-      disabled: disabled?.has(entry.name) || offSwitchOf(entry) !== undefined,
+      disabled: (entry.source !== "enforced" && disabled?.has(entry.name)) || offSwitchOf(entry) !== undefined,
       stored: own,
     });
   }

@@ -11,7 +11,9 @@ import { Rule } from "./rules.ts";
 
 const PERMISSIONS_PATH = join(cortexHome(), "permissions.json");
 
-const readUsers = changingFile(PERMISSIONS_PATH, (file) => ruleSetsIn(file, PERMISSIONS_PATH));
+export const readRules: () => Promise<RuleSet[]> = changingFile(PERMISSIONS_PATH, (file) =>
+  ruleSetsIn(file, PERMISSIONS_PATH),
+);
 
 type Compiled = { rules: Rule[]; limits: Limit[]; folder?: string };
 const compiled = new WeakMap<RuleSet | Managed, Compiled>();
@@ -37,7 +39,7 @@ export async function currentPolicy(
   sessionRules: RuleSet[],
 ): Promise<Policy> {
   const managed = await readManaged();
-  const sets = [...(managed ? [managed] : []), ...(await readUsers()), ...sessionRules]
+  const sets = [...(managed ? [managed] : []), ...(await readRules()), ...sessionRules]
     .map(compile)
     .filter(({ folder }) => !folder || isWithin(folder, project.cwd.real));
   const forbidsBypass = !allowsBypass(managed);

@@ -6,7 +6,8 @@ import { Failure, messageOf } from "../actors/failure.ts";
 import { attempt } from "../permissions/paths.ts";
 import { headline } from "../text/display.ts";
 import { describeIssues } from "../text/json.ts";
-import type { AgentDefinition, Prompt } from "./extensions.ts";
+import type { AgentKind } from "../tools/task.ts";
+import type { Prompt } from "./extensions.ts";
 import { readMarkdown } from "./markdown.ts";
 
 export type Sort = "skills" | "commands" | "agents";
@@ -56,7 +57,7 @@ async function fieldsOf(header: string, path: string): Promise<z.infer<typeof fr
   throw new Failure("bad_settings", `${path} has front matter that cannot be read: ${problem}.`);
 }
 
-export async function readDefinition(sort: Sort, path: string): Promise<{ prompt: Prompt; agent: AgentDefinition }> {
+export async function readDefinition(sort: Sort, path: string): Promise<{ prompt: Prompt; agent: AgentKind }> {
   const { header, body } = await readMarkdown(path);
   const { tools, model, ...fields } = await fieldsOf(header, path);
   const ownName = sort === "skills" ? basename(dirname(path)) : basename(path, ".md");

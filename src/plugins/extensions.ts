@@ -1,6 +1,7 @@
 /** What a session has beyond the built-in: from its flags, its profile, plugins, the user's folders and the project. */
 import type { RuleSet } from "../permissions/rule-sets.ts";
 import type { JsonPath } from "../settings/settings-file.ts";
+import type { AgentKind } from "../tools/task.ts";
 
 /** From the command line. */
 export type ExtensionOptions = {
@@ -14,9 +15,6 @@ export type ExtensionOptions = {
 
 /** A skill or a command: a Markdown file that is read when it is used. `root` is the folder of its plugin. */
 export type Prompt = { name: string; description: string; path: string; root?: string; hint?: string };
-
-/** No `tools` means all of them, and no `model` that of the session. */
-export type AgentDefinition = { name: string; description: string; prompt: string; tools?: string[]; model?: string };
 
 export type Hook = {
   event: string;
@@ -36,7 +34,7 @@ export type Extensions = {
   /** The real folders of the skills that the user installed, whose other files the model may read. */
   skillFolders: string[];
   commands: Prompt[];
-  agents: AgentDefinition[];
+  agents: AgentKind[];
   hooks: Hook[];
   servers: ServerFile[];
   rules: RuleSet[];

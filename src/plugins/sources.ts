@@ -4,12 +4,12 @@ import { existsSync, mkdirSync, renameSync, rmSync, statSync, utimesSync } from 
 import { join, resolve } from "node:path";
 import { Scope } from "../actors/cancellation.ts";
 import { Failure, isFailure } from "../actors/failure.ts";
-import { PROCESSES, processesChild } from "../actors/processes.ts";
+import { type Output, PROCESSES, type ProcessesProtocol, processesChild } from "../actors/processes.ts";
 import { Supervisor } from "../actors/supervisor.ts";
 import { cortexHome, expandTilde, storing } from "../settings/home.ts";
 import { withLock } from "../settings/lock.ts";
 import { headline } from "../text/display.ts";
-import { Shell } from "../tools/shell.ts";
+import { environment } from "../tools/shell.ts";
 
 const CACHE = join(cortexHome(), "plugin-cache");
 const FETCH_MS = 50_000;
@@ -89,19 +89,17 @@ async function checkOut(
   // A supervisor of its own, so that git never outlives whichever command needed it.
   const supervisor = new Supervisor(() => {});
   supervisor.add(processesChild(supervisor.watchdog));
-  const shell = new Shell(supervisor.ref(PROCESSES), history);
+  const processes = supervisor.ref<ProcessesProtocol>(PROCESSES);
   const scope = new Scope().expireIn(withinMs, () => failure(`no answer in ${withinMs / 1000} s.`));
   try {
     for (const command of [["init"], ["fetch", "--depth=1", "--", url, ref], ["checkout", "FETCH_HEAD"]]) {
       const args = [`--git-dir=${history}`, `--work-tree=${draft}`, ...command.toSpliced(1, 0, "--quiet")];
       let said = "";
-      const { code } = await shell.runProgram(
-        { file: "git", args, cwd: draft, mergeOutput: true },
-        scope,
-        ({ text }) => {
-          said = (said + text).slice(0, 4_000);
-        },
-      );
+      const onItem = ({ text }: Output): void => {
+        said = (said + text).slice(0, 4_000);
+      };
+      const git = { file: "git", args, cwd: draft, env: environment(), mergeOutput: true };
+      const { code } = await processes.call("run", git, { signal: scope, onItem });
       if (code !== 0) throw failure(said);
     }
     storing(tree, () => {

@@ -4,9 +4,9 @@ import { cancellation, Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import type { GatewayProtocol } from "../gateway/protocol.ts";
-import { judge, type Policy } from "../permissions/judge.ts";
+import { judge } from "../permissions/judge.ts";
 import { Project } from "../permissions/paths.ts";
-import { readRules } from "../permissions/rules.ts";
+import { currentPolicy } from "../permissions/policy.ts";
 import { MAX_TIMER_MS, readSettings } from "../settings/settings.ts";
 import { Analyst, type Deadlines, type Finding, type Notes } from "./analyst.ts";
 import { Consultant } from "./consultant.ts";
@@ -101,9 +101,9 @@ async function follow(lead: Lead, mostPages: number, inquiry: Inquiry): Promise<
 
 async function prepare(job: Assignment, { web, pool, gateway, mcp }: Workshop): Promise<Inquiry> {
   const { spec, steps, pagesFolder } = job;
-  const [settings, rules] = await Promise.all([readSettings(), readRules()]);
+  const settings = await readSettings();
   const project = new Project(spec.cwd, [], pagesFolder);
-  const policy: Policy = { mode: "standard", project, rules, choices: new Map() };
+  const policy = await currentPolicy({ mode: "standard", project, choices: new Map() }, []);
   const deadlines = deadlinesOf(job);
   const { reading } = deadlines;
   const library = new Library(job, { web, pool, policy, reading, named: [...spec.urls, ...namedServices(settings)] });

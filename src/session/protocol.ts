@@ -7,6 +7,8 @@ import type { ToolOffer } from "../gateway/protocol.ts";
 import type { Offer } from "../mcp/attachment.ts";
 import type { Progress } from "../mcp/protocol.ts";
 import type { Mode, Reach } from "../permissions/judge.ts";
+import type { Extensions } from "../plugins/extensions.ts";
+import type { Facts, HookEvent, Said } from "../plugins/hooks.ts";
 import type { Block } from "../store/messages.ts";
 import type { EditorCall } from "../tools/editor-tool.ts";
 import type { McpCall } from "../tools/mcp-tool.ts";
@@ -22,6 +24,7 @@ export type Setup = {
   editorFiles: { read: boolean; write: boolean };
   /** Grows whenever the MCP servers offer something else. Zero while they have never offered anything. */
   mcpRevision: number;
+  extensions: Extensions;
   mode: Mode;
   model: string;
   /** The most answers that the model may give in one turn. */
@@ -57,6 +60,8 @@ export type SessionProtocol = {
   /** False if there was nothing to compact. */
   compact: Stream<{ focus: string }, SessionEvent, boolean>;
   rewind: Stream<{ argument: string }, SessionEvent, string>;
+  /** Not given again after a crash, since a hook may have acted. */
+  runHooks: Stream<{ event: HookEvent; facts: Facts }, { type: "notice"; text: string }, Said>;
   /** Holds from the next step of a running turn. */
   configure: Call<Setup, Done>;
   /** Whether stopping this actor would end a background job, or lose what the disk has not taken. */

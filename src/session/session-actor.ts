@@ -67,7 +67,7 @@ export const sessionActor: Actor<Setup, SessionProtocol> = (setup, context) => {
   }
 
   return {
-    tasks: ["prompt", "compact", "rewind"],
+    tasks: ["prompt", "compact", "rewind", "runHooks"],
     handlers: {
       prompt: (prompt, { signal, emit }) =>
         working(emit, async () => ({
@@ -81,6 +81,8 @@ export const sessionActor: Actor<Setup, SessionProtocol> = (setup, context) => {
           return compactNow(focus, { session, signal, emit });
         }),
       rewind: ({ argument }, { signal, emit }) => working(emit, () => rewind(argument, { session, signal, emit })),
+      runHooks: async ({ event, facts }, { signal, emit }) =>
+        (await import("../plugins/hooks.ts")).runHooks(event, facts, { session, signal, emit }),
       configure: (next) => session.configure(next),
       hasWork,
     },

@@ -6,7 +6,7 @@ import { qualifyModel, snowflakeAt, splitModel } from "../gateway/sources.ts";
 import { prefixTokens } from "../gateway/tokens.ts";
 import type { Policy } from "../permissions/judge.ts";
 import { Project } from "../permissions/paths.ts";
-import { readRules } from "../permissions/rules.ts";
+import { currentPolicy } from "../permissions/policy.ts";
 import { RESEARCH, type ResearchProtocol } from "../research/protocol.ts";
 import { FileVersions } from "../store/file-versions.ts";
 import { pathOf } from "../store/files.ts";
@@ -134,9 +134,9 @@ export class Session {
     if (changed) this.#derived = this.#derive();
   }
 
-  async policy(): Promise<Policy> {
-    const rules = await readRules();
-    return { rules, mode: this.#setup.mode, project: this.#derived.project, choices: this.journal.choices };
+  policy(): Promise<Policy> {
+    const { mode, extensions } = this.#setup;
+    return currentPolicy({ mode, project: this.#derived.project, choices: this.journal.choices }, extensions.rules);
   }
 
   /** The tools, and the start of each request. The same objects for as long as their content is the same. */
@@ -159,8 +159,8 @@ export class Session {
   }
 
   #derive(): Derived {
-    const { cwd, additionalDirectories } = this.#setup;
-    return { project: new Project(cwd, additionalDirectories, this.outputFolder) };
+    const { cwd, additionalDirectories, extensions } = this.#setup;
+    return { project: new Project(cwd, additionalDirectories, this.outputFolder, extensions.skillFolders) };
   }
 }
 

@@ -7,6 +7,7 @@ import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
 import { editorTool } from "../tools/editor-tool.ts";
 import { mcpTool, type SendMcp } from "../tools/mcp-tool.ts";
 import { BUILT_IN_NAMES } from "../tools/names.ts";
+import { skillTools } from "../tools/skill.ts";
 import { taskTool } from "../tools/task.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Journal } from "./journal.ts";
@@ -29,7 +30,7 @@ export type Holder = {
 
 export async function stockFor(holder: Holder, more: Tool[]): Promise<Stock> {
   const { ownerId: sessionId, router, journal } = holder;
-  const { editorTools, mcpRevision, subAgent } = holder.setup;
+  const { editorTools, extensions, mcpRevision, subAgent } = holder.setup;
   const servers = mcpRevision > 0 ? await router.call("mcpOffers", { sessionId }) : [];
   const send: SendMcp = (call, signal, onItem) =>
     router.call("mcpRequest", { sessionId, model: holder.modelName, ...call }, { signal, onItem });
@@ -39,7 +40,7 @@ export async function stockFor(holder: Holder, more: Tool[]): Promise<Stock> {
   const fromEditor = editorTools.map((offer) =>
     editorTool(offer, (call, signal) => router.call("callTool", { sessionId, ...call }, { signal })),
   );
-  const task = taskTool([], async (assignment, signal) => {
+  const task = taskTool(extensions.agents, async (assignment, signal) => {
     const heritage = { model: holder.modelName, cause: holder.cause, choices: [...journal.choices] };
     const { answer, choices } = await router.call("delegate", { sessionId, ...assignment, ...heritage }, { signal });
     for (const [key, allowed] of choices) if (!journal.choices.has(key)) journal.note({ type: "choice", key, allowed });
@@ -51,7 +52,7 @@ export async function stockFor(holder: Holder, more: Tool[]): Promise<Stock> {
     !subAgent || (!NOT_FOR_SUB_AGENTS.has(name) && (allowed?.includes(name.toLowerCase()) ?? true));
   return {
     servers,
-    builtIn: [...BUILT_IN_TOOLS, task, ...more].filter(isGiven),
+    builtIn: [...BUILT_IN_TOOLS, task, ...skillTools(extensions.skills), ...more].filter(isGiven),
     foreign: [...fromEditor, ...fromServers].filter(isGiven),
   };
 }

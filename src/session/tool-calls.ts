@@ -2,7 +2,7 @@
 import type { ToolCall } from "@agentclientprotocol/sdk/unstable";
 import { cancellation } from "../actors/cancellation.ts";
 import { errnoOf, Failure, isFailure, messageOf } from "../actors/failure.ts";
-import { judge } from "../permissions/judge.ts";
+import { judgedStep } from "../plugins/tool-hooks.ts";
 import { type ToolResult, type ToolUse, textOf, toolUses } from "../store/messages.ts";
 import { clip, fenced, headline } from "../text/display.ts";
 import { capped } from "../tools/long-result.ts";
@@ -123,8 +123,8 @@ async function perform(call: ToolUse, tools: Tools, turn: Turn, announce: Announ
     showPlan: (entries) => emit({ type: "plan", entries }),
     leavePlanMode: () => router.call("leavePlanMode", { sessionId: session.ownerId }, { signal }),
   };
-  const step = tool.prepare(call.input, context);
-  const verdict = judge(tool.fullName ?? name, step.access, policy);
+  const asked = { name: tool.fullName ?? name, input: call.input };
+  const { step, verdict } = await judgedStep(asked, (input) => tool.prepare(input, context), policy, turn);
   const heading = { title: headline(step.title, TITLE_LENGTH), locations: step.locations };
   await announce({ ...heading, status: verdict.effect === "allow" ? "in_progress" : "pending" });
   if (verdict.effect === "deny") return { text: verdict.reason, failed: true };

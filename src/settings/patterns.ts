@@ -2,7 +2,8 @@
 import * as z from "zod";
 import { listOrOne } from "./settings.ts";
 
-const PATTERN = /^([\w*?.-]+)\s*(?:\((.*)\))?$/s;
+/** A server may give its tools any name, and rules match the real one. */
+const PATTERN = /^(mcp__[^\s()]+|[\w*?.-]+)\s*(?:\((.*)\))?$/s;
 
 export const rulePatterns = listOrOne(
   z.string().trim().regex(PATTERN, 'expected a tool\'s name or "tool(filter)", such as "bash(git:*)"'),

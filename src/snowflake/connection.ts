@@ -1,6 +1,9 @@
 /** Which connection is meant, and what it says once variables have had their turn. */
 import { Failure } from "../actors/failure.ts";
+import { unlessFailed } from "../gateway/faults.ts";
 import { variable } from "../gateway/keyed-sources.ts";
+import { checkLogin } from "../permissions/accounts.ts";
+import { readManaged } from "../settings/managed.ts";
 import { readSettings } from "../settings/settings.ts";
 import { headline } from "../text/display.ts";
 import { type Address, addressOf } from "./address.ts";
@@ -82,7 +85,15 @@ export async function resolveConnection(wanted: Wanted): Promise<Connection | un
     const given = JSON.stringify({ account, region, host: host?.replace(/[^/]*@/, "…@"), port, protocol });
     throw malformed(`has keys that make no address: ${headline(given, 300)}`);
   }
-  return { ...address, name, reason, method: methodOf(keys), keys, others };
+  const method = methodOf(keys);
+  await checkLogin({ account: address.account.replace(/\+.*/, ""), host: new URL(address.origin).hostname, method });
+  return { ...address, name, reason, method, keys, others };
+}
+
+/** What is wrong with the connection is told by the request that needs it. */
+export async function connectionProfile(flag: string | undefined): Promise<string | undefined> {
+  const { profile } = (await unlessFailed(resolveConnection({ flag })))?.others ?? {};
+  return (typeof profile === "string" && profile.trim()) || undefined;
 }
 
 async function choose({ flag, use }: Wanted, files: ConnectionFiles): Promise<[string, string] | undefined> {
@@ -94,6 +105,7 @@ async function choose({ flag, use }: Wanted, files: ConnectionFiles): Promise<[s
     [cortexAgentConnectionName, "cortexAgentConnectionName in settings.json names it"],
     [variable("SNOWFLAKE_DEFAULT_CONNECTION_NAME"), "SNOWFLAKE_DEFAULT_CONNECTION_NAME names it"],
     [files.defaultName, "default_connection_name names it"],
+    [(await readManaged())?.defaults.connectionName, "your administrator's policy names it"],
   ].find((choice): choice is [string, string] => Boolean(choice[0]));
 }
 

@@ -3,6 +3,7 @@ import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errnoOf, Failure, messageOf, unlessMissing } from "../actors/failure.ts";
 import { snowflakeHome, storing } from "../settings/home.ts";
+import { readManaged } from "../settings/managed.ts";
 import { type Decoded, decode, utf8, withoutBom } from "../text/encoding.ts";
 import { connectionFolder, FILES } from "./folder.ts";
 
@@ -69,14 +70,15 @@ async function parseToml(path: string): Promise<TomlFile> {
 /** `connections.toml`, where it exists, takes the place of the connections in `config.toml`. */
 export async function readConnectionFiles(): Promise<ConnectionFiles> {
   const folder = connectionFolder() ?? snowflakeHome();
-  const [ownPath, configPath] = [join(folder, FILES.connections), join(folder, FILES.config)];
+  const enforced = (await readManaged())?.files.connectionsFile;
+  const [ownPath, configPath] = [enforced ?? join(folder, FILES.connections), join(folder, FILES.config)];
   const [own, config] = [(await readToml(ownPath))?.table, (await readToml(configPath))?.table];
   // People also copy `[connections.NAME]` into the file that wants `[NAME]`.
-  const nested = tablesIn((own ?? config)?.connections);
+  const nested = tablesIn((own || enforced ? own : config)?.connections);
   const plain = tablesIn(own).filter(([name]) => name !== "connections" || nested.length === 0);
   const defaultName = config?.default_connection_name ?? own?.default_connection_name;
   return {
-    path: own || !config ? ownPath : configPath,
+    path: own || enforced || !config ? ownPath : configPath,
     tables: new Map([...nested, ...plain]),
     defaultName: defaultName === undefined ? undefined : String(defaultName).trim() || undefined,
   };

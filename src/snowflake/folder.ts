@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { snowflakeHome } from "../settings/home.ts";
+import { readManaged } from "../settings/managed.ts";
 
 export const FILES = { connections: "connections.toml", config: "config.toml" };
 
@@ -17,7 +18,8 @@ export function connectionFolder(): string | undefined {
 }
 
 /** False if neither a file nor a variable can define a connection. */
-export function hasConnections(): boolean {
+export async function hasConnections(): Promise<boolean> {
+  if ((await readManaged())?.files.connectionsFile) return true;
   const isAccount = (name: string): boolean => /^SNOWFLAKE_(CONNECTIONS_\w+_)?ACCOUNT$/.test(name);
   return connectionFolder() !== undefined || Object.keys(process.env).some(isAccount);
 }

@@ -20,13 +20,21 @@ const snapshot = z.looseObject({
   created_at: z.string().nullish(),
   history: z.array(storedMessage).optional().catch(undefined),
 });
+/** What may be written back without loss. */
+const wholeSnapshot = snapshot.extend({
+  history: z.array(storedMessage).nullish(),
+  secondary_working_directories: z.array(z.string()).nullish(),
+});
 export type Snapshot = z.infer<typeof snapshot>;
+
+function snapshotText(sessionId: string): string {
+  const path = pathOf(sessionId, "snapshot");
+  return storing(path, () => unlessMissing(() => readFileSync(path, "utf8")))?.trim() ?? "";
+}
 
 /** Undefined if it is missing or damaged: the log has all that matters. */
 export function readSnapshot(sessionId: string): Snapshot | undefined {
-  const path = pathOf(sessionId, "snapshot");
-  const text = storing(path, () => unlessMissing(() => readFileSync(path, "utf8")));
-  return text ? snapshot.safeParse(parseJson(text.trim())).data : undefined;
+  return snapshot.safeParse(parseJson(snapshotText(sessionId))).data;
 }
 
 /** A message that grew was appended again under its id. The last copy counts, in the place of the first. */
@@ -70,7 +78,11 @@ export type SnapshotFacts = { title?: string; cwd: string; additionalDirectories
 
 /** Replaces the snapshot in one step. One that Snowflake's CLI wrote keeps its layout and its other keys. */
 export async function writeSnapshot(sessionId: string, facts: SnapshotFacts): Promise<void> {
-  const previous = readSnapshot(sessionId);
+  const text = snapshotText(sessionId);
+  const previous = wholeSnapshot.safeParse(parseJson(text)).data;
+  // One that cannot be understood may hold what no log has.
+  if (!previous && text) return;
+  const theirFolders = previous?.cortex_format ? [] : (previous?.secondary_working_directories ?? []);
   const { stored } = readStored(sessionId);
   const now = new Date().toISOString();
   const next = {
@@ -83,7 +95,7 @@ export async function writeSnapshot(sessionId: string, facts: SnapshotFacts): Pr
     session_id: sessionId,
     title: facts.title ?? previous?.title ?? `Chat for session: ${sessionId}`,
     working_directory: facts.cwd,
-    secondary_working_directories: facts.additionalDirectories,
+    secondary_working_directories: [...new Set([...theirFolders, ...facts.additionalDirectories])],
     last_updated: now,
     history_length: stored.length,
     ...((!previous || previous.history) && { history: stored }),

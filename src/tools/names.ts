@@ -15,6 +15,7 @@ export const BUILT_IN_NAMES = [
   "task",
   "tool_search",
   "sql_execute",
+  "skill",
 ] as const;
 
 export type BuiltInName = (typeof BUILT_IN_NAMES)[number];

@@ -30,7 +30,8 @@ const UNATTENDED = {
   CDPATH: "",
 };
 
-function environment(): Record<string, string> {
+/** What a program gets of ours: no model credentials, and nothing that waits for a person. */
+export function environment(): Record<string, string> {
   const inherited = Object.entries(process.env).filter(([name]) => !CREDENTIAL_VARIABLES.test(name));
   return { ...Object.fromEntries(inherited), ...UNATTENDED, PATH: searchPath() };
 }

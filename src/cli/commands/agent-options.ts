@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { Failure } from "../../actors/failure.ts";
+import { withExtensionOptions } from "./plugin.ts";
 
 /** The options of every command that runs an agent. They work before the command's name too. */
 export function withAgentOptions(command: Command): Command {
-  return command
+  return withExtensionOptions(command)
     .hook("preAction", async (hooked, action) => {
       const { connection, login } = action.optsWithGlobals();
       if (hooked !== action || !connection || login) return;

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { withExtensionServers } from "./plugin.ts";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -75,4 +76,5 @@ export function defineMcp(program: Command): void {
   connecting("call <server> <tool> [json]", "call one tool, with no model")
     .option("--json", "print the server's answer as it came")
     .action(async (server, tool, json, options) => (await connect()).call({ server, tool, json }, options));
+  withExtensionServers(mcp);
 }

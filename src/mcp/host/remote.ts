@@ -1,10 +1,12 @@
 /** The HTTP and SSE transports, on one `fetch` that adds the credentials and tells a lost session from a bad call. */
+
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
 import { SSEClientTransport, SseError } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike, Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { onAbort } from "../../actors/cancellation.ts";
 import { Failure } from "../../actors/failure.ts";
+import { checkAddress } from "../../plugins/servers.ts";
 import type { Line } from "./line.ts";
 import { OAuth } from "./oauth.ts";
 import { webFetch } from "./web.ts";
@@ -58,6 +60,7 @@ async function authorisedFetch(
   target: string | URL,
   init: RequestInit = {},
 ): Promise<Response> {
+  await checkAddress(target);
   const headers = new Headers(init.headers);
   const inSession = headers.has("mcp-session-id");
   const loseSession = (cause: string): never => {
