@@ -6,26 +6,41 @@ export type { Deliver };
 /** One link. What it does not deal with, it passes on unchanged and in order. */
 export type Link = { fromEditor: Deliver; fromAgent: Deliver };
 export type Neighbours = { toEditor: Deliver; toAgent: Deliver };
+export type CreateLink = (neighbours: Neighbours) => Link;
 
 export type Chain = {
   toEditor: Deliver;
   /** From the editor's end to the agent's. */
-  links: ((neighbours: Neighbours) => Link)[];
+  links: CreateLink[];
   /** Connects the last link, given the way back up the chain. */
   agent: (toEditor: Deliver) => Deliver;
   /** Requests about cortex itself, which are answered here whatever the agent is. */
   methods: Map<string, (request: Request) => unknown>;
 };
 
+/** Several links as one. */
+export function joined(links: CreateLink[]): CreateLink {
+  return ({ toEditor, toAgent }) => {
+    const made: Link[] = [];
+    const [before, after] = [{ fromAgent: toEditor }, { fromEditor: toAgent }];
+    for (const [index, createLink] of links.entries()) {
+      const previous = made[index - 1] ?? before;
+      made.push(
+        createLink({
+          toEditor: (message) => previous.fromAgent(message),
+          toAgent: (message) => (made[index + 1] ?? after).fromEditor(message),
+        }),
+      );
+    }
+    const [first, last] = [made[0] ?? after, made.at(-1) ?? before];
+    return { fromEditor: (message) => first.fromEditor(message), fromAgent: (message) => last.fromAgent(message) };
+  };
+}
+
 /** Returns where the editor's messages go in. */
 export function conduct({ toEditor, links, agent, methods }: Chain): Deliver {
-  const connect = ([createLink, ...rest]: Chain["links"], toEditor: Deliver): Deliver => {
-    if (!createLink) return agent(toEditor);
-    const link = createLink({ toEditor, toAgent: (message) => toAgent(message) });
-    const toAgent = connect(rest, (message) => link.fromAgent(message));
-    return (message) => link.fromEditor(message);
-  };
-  const toFirstLink = connect(links, toEditor);
+  const chain = joined(links)({ toEditor, toAgent: (message) => toAgent(message) });
+  const toAgent = agent(chain.fromAgent);
 
   async function answer(request: Request, method: (request: Request) => unknown): Promise<void> {
     try {
@@ -38,6 +53,6 @@ export function conduct({ toEditor, links, agent, methods }: Chain): Deliver {
   return (message) => {
     const method = isRequest(message) && methods.get(message.method);
     if (method) void answer(message, method);
-    else toFirstLink(message);
+    else chain.fromEditor(message);
   };
 }

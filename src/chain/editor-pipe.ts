@@ -6,7 +6,7 @@ import { LineSplitter } from "../text/lines.ts";
 import type { Deliver } from "./conductor.ts";
 import { ERRORS, failure, type Id, isRequest, type Message } from "./json-rpc.ts";
 
-const MAX_MESSAGE_LENGTH = 64 * 1024 * 1024;
+export const MAX_MESSAGE_LENGTH = 64 * 1024 * 1024;
 
 const id = z.union([z.string(), z.number(), z.null()]);
 const envelope = z.union([

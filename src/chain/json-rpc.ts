@@ -16,6 +16,7 @@ export type Deliver = (message: Message) => void;
 export const ERRORS = {
   parse: -32700,
   invalidRequest: -32600,
+  methodNotFound: -32601,
   invalidParams: -32602,
   internal: -32603,
   authRequired: -32000,

@@ -1,12 +1,17 @@
 import type { Readable, Writable } from "node:stream";
-import { createEndpoint } from "../acp/endpoint.ts";
+import { createEndpoint, type EndpointSurroundings } from "../acp/endpoint.ts";
 import type { AgentOptions } from "../acp/sessions.ts";
 import { atMost } from "../actors/cancellation.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
-import { conduct, type Neighbours } from "../chain/conductor.ts";
+import { type Chain, conduct, type Neighbours } from "../chain/conductor.ts";
 import { EditorPipe } from "../chain/editor-pipe.ts";
 import { inspectionMethods } from "../chain/inspection.ts";
 import { Recorder } from "../chain/recorder/recorder.ts";
+import { Records } from "../chain/records.ts";
+import type { ChainOptions } from "../chain/specs.ts";
+import { ownHistory } from "../chain/table/own-history.ts";
+import { SessionTable } from "../chain/table/session-table.ts";
+import { createProxies } from "./proxy-chain.ts";
 
 /** A script may send its requests and close its end at once. They get this long before they are cancelled. */
 const LAST_REQUESTS_MS = 400;
@@ -19,20 +24,36 @@ export type Connection = {
   close: (withinMs: number) => Promise<void>;
 };
 
+/** The end of the chain: the links that this kind of agent needs, and the agent. */
+type AgentEnd = Pick<Chain, "links" | "agent"> & { close: () => Promise<void> };
+
+function ownAgent(options: AgentOptions, records: Records, around: EndpointSurroundings): AgentEnd {
+  const { connect, close } = createEndpoint(options, around);
+  return { links: [(neighbours) => new SessionTable(neighbours, records, { isOwn: true }), ownHistory], agent: connect, close };
+}
+
 /** Builds the chain from the editor to the agent. */
-export function connect(options: AgentOptions, { input, output, supervisor, log }: Ends): Connection {
+export async function connect(options: AgentOptions, chain: ChainOptions, { input, output, supervisor, log }: Ends): Promise<Connection> {
   const pipe = new EditorPipe(input, output);
-  const endpoint = createEndpoint(options, { supervisor, log, backPressure: () => pipe.backPressure() });
+  const records = new Records();
+  // A proxy waits only for the editor, and the agent for them all, so that no two can wait for each other.
+  const proxies = await createProxies(chain, records, { supervisor, log, backPressure: () => pipe.backPressure() });
+  const around = { supervisor, log, backPressure: () => pipe.backPressure() ?? proxies.backPressure() };
+  const end =
+    chain.agent === undefined
+      ? ownAgent(options, records, around)
+      : (await import("./proxy-agent.ts")).outsideAgent(chain.agent, options, records, around);
+
   let recorder: Recorder | undefined;
   const record = (neighbours: Neighbours): Recorder => {
-    recorder = new Recorder(neighbours);
+    recorder = new Recorder(neighbours, records);
     return recorder;
   };
   pipe.listen(
     conduct({
       toEditor: (message) => pipe.send(message),
-      links: [record],
-      agent: endpoint.connect,
+      links: [record, ...proxies.links, ...end.links],
+      agent: end.agent,
       methods: inspectionMethods(supervisor),
     }),
   );
@@ -40,9 +61,10 @@ export function connect(options: AgentOptions, { input, output, supervisor, log 
     closed: pipe.closed,
     async close(withinMs): Promise<void> {
       await atMost(LAST_REQUESTS_MS, pipe.flushed());
+      recorder?.cancelTurns();
       await atMost(
         withinMs,
-        endpoint.close().then(() => pipe.flushed()),
+        end.close().then(() => pipe.flushed()),
       );
       recorder?.close();
     },

@@ -4,6 +4,7 @@ import type { AgentOptions } from "../acp/sessions.ts";
 import { atMost } from "../actors/cancellation.ts";
 import { processesChild } from "../actors/processes.ts";
 import { Supervisor } from "../actors/supervisor.ts";
+import type { ChainOptions } from "../chain/specs.ts";
 import { gatewayChild } from "../gateway/protocol.ts";
 import { enforcePolicy } from "../permissions/start.ts";
 import { SESSION_THREAD } from "../session/protocol.ts";
@@ -17,7 +18,7 @@ const WIND_UP_MS = 1_000;
 
 /** Serves one editor until it goes away or a signal comes. The caller then ends the process. */
 export async function serve(
-  given: AgentOptions,
+  given: AgentOptions & ChainOptions,
   { input, output }: { input: Readable; output: Writable },
 ): Promise<void> {
   const options = checkedOptions(given);
@@ -25,8 +26,10 @@ export async function serve(
   const log = openLog();
   const supervisor = new Supervisor(log.write);
   // These two load on other cores while this thread loads the protocol.
+  if (given.agent === undefined) {
   supervisor.add({ ...gatewayChild, args: () => ({ connection: options.connection }) });
   supervisor.warm(SESSION_THREAD);
+  }
   supervisor.add(processesChild(supervisor.watchdog));
 
   const interrupted = new Promise<string>((resolve) => {
@@ -39,7 +42,7 @@ export async function serve(
   });
 
   const { connect } = await import("./connection.ts");
-  const connection = connect(options, { input, output, supervisor, log: log.write });
+  const connection = await connect(options, given, { input, output, supervisor, log: log.write });
   const started = setTimeout(() => log.write(`cortex ${CORTEX_VERSION} on Node ${process.version} has started`), 200);
 
   const cause = await Promise.race([interrupted, connection.closed.then(() => "the editor has gone")]);

@@ -7,9 +7,14 @@ import { AppendLog, readLog } from "./append-log.ts";
 import { CONVERSATIONS, pathOf, SUFFIXES } from "./files.ts";
 import { readSnapshot } from "./history.ts";
 
-const sessionInfo = z.object({
+const agentSession = z.object({
+  /** The name of an outside agent; absent for cortex's own. */
+  agent: z.string().optional(),
   /** The id under which the agent now knows the session. The editor's id never changes; this one may. */
   agentSessionId: z.string(),
+});
+
+const sessionInfo = agentSession.extend({
   cwd: z.string(),
   additionalDirectories: z.array(z.string()).optional(),
   title: z.string().optional(),
@@ -19,10 +24,12 @@ const sessionInfo = z.object({
   config: z.record(z.string(), z.string()).optional(),
   systemPrompt: z.unknown().optional(),
   forkedFrom: z.string().optional(),
-  /** The agent's ids of its retired sessions and sub-sessions, which are wiped with it. */
-  owned: z.array(z.string()).optional(),
+  /** Its retired sessions and sub-sessions, which are wiped with it. */
+  owned: z.array(agentSession).optional(),
   /** It is one of those, so it is in no list. */
   hidden: z.boolean().optional(),
+  /** What the agent lacks of the conversation, and gets as context with the next prompt. */
+  unsent: z.enum(["all", "last"]).optional(),
 });
 
 export type SessionInfo = z.infer<typeof sessionInfo>;

@@ -1,4 +1,4 @@
-/** The recorder's log of all that the editor was shown. */
+/** The recorder's log of all that the editor was shown, and of what the chain keeps with it. */
 import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { AppendLog, type LogContents, readLog } from "./append-log.ts";
@@ -13,6 +13,15 @@ export const anyBlock = z.custom<ContentBlock>((value) => {
   return typeof (block?.type === "text" ? block.text : block?.type) === "string";
 }, "expected a content block");
 
+export const historyTurn = z.looseObject({ role: z.enum(["user", "assistant"]), content: z.array(anyBlock) });
+
+export const annotation = z.object({
+  on: z.enum(["conversation", "prompt", "turn"]),
+  metadata: z.record(z.string(), z.unknown()).optional(),
+  event: z.looseObject({ type: z.string() }).optional(),
+});
+export type Annotation = z.infer<typeof annotation>;
+
 const entry = z.discriminatedUnion("type", [
   /** Written when a prompt arrives, which may be while an earlier turn still runs. */
   z.object({
@@ -24,6 +33,12 @@ const entry = z.discriminatedUnion("type", [
   z.object({ type: z.literal("update"), update: anyUpdate }),
   /** `outcome` is the stop reason, `error`, `refused` for a malformed prompt, or `cut` if cortex was killed. */
   z.object({ type: z.literal("end"), turnId: z.string(), outcome: z.string() }),
+  /** About the latest prompt, its answer or the whole. */
+  annotation.extend({ type: z.literal("annotation") }),
+  /** A proxy's state. The last one counts. */
+  z.object({ type: z.literal("stored"), proxy: z.string(), value: z.unknown().optional() }),
+  /** What an outside agent was told and answered, which proxies make differ from what the editor saw. */
+  z.object({ type: z.literal("dialogue"), step: z.enum(["prompt", "answer", "reset"]), turns: z.array(historyTurn) }),
 ]);
 
 export type Entry = z.infer<typeof entry>;

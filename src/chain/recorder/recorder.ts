@@ -1,34 +1,31 @@
 /**
  * The first link. It writes down all that the editor is shown, before it is shown, whatever the agent is, and
- * serves load, list, delete and titles from that record. The agent needs only to resume, fork and close.
+ * serves load, list, delete, wipe and titles from that record. The rest of the chain only resumes, forks and closes.
  */
-import type { InitializeResponse, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { Scope } from "../../actors/cancellation.ts";
 import type { SessionInfo } from "../../store/session-info.ts";
-import { anyBlock, anyUpdate } from "../../store/transcript.ts";
+import { anyBlock, type Entry } from "../../store/transcript.ts";
 import { headline } from "../../text/display.ts";
+import { withAgentCapabilities } from "../capabilities.ts";
 import type { Link, Neighbours } from "../conductor.ts";
-import {
-  ERRORS,
-  isRequest,
-  type Message,
-  type Notification,
-  paramsOf,
-  type Request,
-  type Response,
-  sessionIdIn,
-  success,
-  withParams,
-} from "../json-rpc.ts";
+import { seedIn } from "../history.ts";
+import { isRequest, type Message, paramsOf, type Request, type Response, sessionIdIn, success, withParams } from "../json-rpc.ts";
 import { Port } from "../port.ts";
 import { commandIn } from "../prompts.ts";
+import type { Records } from "../records.ts";
+import { withoutPrivileges } from "../server-entries.ts";
+import { fieldsOf, opensSession, SYMMACP, withSymmacp } from "../symmacp.ts";
+import { Traffic } from "../traffic.ts";
 import { answerList } from "./listing.ts";
-import { configIn, Recording, storedInfo } from "./recording.ts";
-import { Traffic } from "./traffic.ts";
+import { type Ends, OpenSession } from "./open-session.ts";
+import { shownEntries, storedInfo } from "./recording.ts";
+import { entriesOf } from "./shown-turns.ts";
+import { enriched } from "./state.ts";
 import { WIPE_COMMAND, wipe } from "./wipe.ts";
 
 const MAX_TITLE_LENGTH = 500;
+const SERVED = { loadSession: true, sessionCapabilities: { list: {}, delete: {}, title: {} } };
 
 const aboutSession = z.object({ sessionId: z.string() });
 const place = z.object({
@@ -42,113 +39,100 @@ const place = z.object({
 const placedSession = aboutSession.extend(place.shape);
 const prompting = aboutSession.extend({ prompt: z.array(anyBlock) });
 const titling = aboutSession.extend({ title: z.string().trim().min(1, "must not be empty") });
-const updating = z.object({ update: anyUpdate });
-const anyResult = z.object({ configOptions: z.unknown().optional(), stopReason: z.string().optional() }).catch({});
 
 export class Recorder implements Link {
-  readonly #neighbours: Neighbours;
+  readonly #ends: Ends;
+  readonly #records: Records;
   readonly #traffic: Traffic;
-  /** The open sessions, by the editor's id and by the agent's. */
-  readonly #byEditorId = new Map<string, Recording>();
-  readonly #byAgentId = new Map<string, Recording>();
+  readonly #sessions = new Map<string, OpenSession>();
 
-  readonly #editor: Port;
-  readonly #agent: Port;
-  /** How each open session was opened, and the wipe that waits for its confirmation. */
-  readonly #openedWith = new WeakMap<Recording, object>();
-  readonly #wipes = new Map<string, { id: Request["id"]; scope: Scope }>();
-  readonly #onErased: (sessionId: string) => void;
-
-  /** `onErased` hears of each session that is wiped or deleted. */
-  constructor(neighbours: Neighbours, onErased: (sessionId: string) => void = () => {}) {
-    this.#onErased = onErased;
-    this.#editor = new Port("recorder", neighbours.toEditor);
-    this.#agent = new Port("recorder", neighbours.toAgent);
-    this.#neighbours = neighbours;
+  constructor(neighbours: Neighbours, records: Records) {
+    const [editor, agent] = [new Port("recorder", neighbours.toEditor), new Port("recorder", neighbours.toAgent)];
+    this.#ends = { editor, agent, client: {} };
+    this.#records = records;
     this.#traffic = new Traffic(neighbours, (message) => this.#handle(message));
   }
 
   fromEditor(message: Message): void {
-    if (message.method === undefined && this.#editor.settle(message)) return;
-    if (message.method === "session/cancel" || message.method === "session/close")
-      this.#wipes.get(sessionIdIn(message.params) ?? "")?.scope.cancel();
-    this.#traffic.fromEditor(message);
+    if (message.method === undefined && this.#ends.editor.settle(message)) return;
+    if (message.method === "session/cancel" || message.method === "session/close") this.#sessionOf(message)?.wiping?.cancel();
+    this.#traffic.fromEditor(opensSession(message) ? withoutPrivileges(message) : message);
   }
 
   fromAgent(message: Message): void {
     if (message.method === undefined) {
-      if (!this.#agent.settle(message)) this.#traffic.respond(message);
+      if (!this.#ends.agent.settle(message)) this.#traffic.respond(message);
       return;
     }
-    const recording = this.#byAgentId.get(sessionIdIn(message.params) ?? "");
-    const update = message.method === "session/update" ? updating.safeParse(message.params).data?.update : undefined;
-    if (recording && update && !recording.record(update)) return;
-    const changes = { sessionId: recording?.sessionId, ...(update && { update: recording?.commands.passing(update) }) };
-    this.#neighbours.toEditor(recording ? withParams(message, changes) : message);
+    const session = this.#sessionOf(message);
+    if (session) session.fromAgent(message);
+    else this.#ends.editor.send(message);
+  }
+
+  cancelTurns(): void {
+    for (const { id: sessionId, recording, wiping } of this.#sessions.values()) {
+      wiping?.cancel();
+      if (!recording.isIdle) this.#ends.agent.notify("session/cancel", { sessionId });
+    }
   }
 
   /** Gives up every session, so that other processes can open them. */
   close(): void {
-    for (const recording of this.#byEditorId.values()) this.#release(recording);
+    for (const session of this.#sessions.values()) this.#release(session);
   }
 
   readonly #methods: Record<string, (request: Request) => void> = {
-    initialize: (request) => this.#traffic.forward(request, withRecorderCapabilities),
-    "session/new": (request) => this.#create(request, paramsOf(request, place)),
+    initialize: (request) => {
+      this.#ends.client = fieldsOf(fieldsOf(request.params).clientCapabilities);
+      this.#traffic.forward(request, (response) => withAgentCapabilities(response, SERVED));
+    },
+    "session/new": (request) => this.#create(request, paramsOf(request, place), entriesOf(seedIn(request.params))),
     "session/fork": (request) => this.#fork(request),
-    "session/load": (request) => this.#reopen(request, { replay: true }),
-    "session/resume": (request) => this.#reopen(request, { replay: false }),
+    "session/load": (request) => this.#reopen(request, { replaying: true }),
+    "session/resume": (request) => this.#reopen(request, { replaying: false }),
     "session/prompt": (request) => this.#prompt(request),
     "session/close": (request) => this.#close(request),
     "session/delete": (request) => this.#delete(request),
     "session/set_title": (request) => this.#setTitle(request),
-    "session/list": (request) => this.#neighbours.toEditor(success(request.id, answerList(request))),
-    "session/set_config_option": (request) =>
-      this.#traffic.forward(this.#forAgent(request), (response) => {
-        this.#recordingFor(request)?.noteConfig(anyResult.parse(response.result).configOptions);
-        return response;
+    "session/list": (request) => this.#ends.editor.send(success(request.id, answerList(request))),
+    [SYMMACP.state]: (request) =>
+      this.#traffic.forward(request, (response) => {
+        const entries = response.error ? undefined : this.#sessionOf(request)?.recording.entries();
+        return entries ? success(request.id, enriched(response.result, entries)) : response;
       }),
   };
 
   #handle(message: Message): void {
     if (isRequest(message) && Object.hasOwn(this.#methods, message.method)) this.#methods[message.method]?.(message);
-    else this.#neighbours.toAgent(message.method === undefined ? message : this.#forAgent(message));
+    else this.#ends.agent.send(message);
   }
 
-  #recordingFor({ params }: Request | Notification): Recording | undefined {
-    return this.#byEditorId.get(sessionIdIn(params) ?? "");
+  #sessionOf({ params }: { params?: unknown }): OpenSession | undefined {
+    return this.#sessions.get(sessionIdIn(params) ?? "");
   }
 
-  #forAgent<M extends Request | Notification>(message: M): M {
-    const recording = this.#recordingFor(message);
-    return recording ? withParams(message, { sessionId: recording.info.agentSessionId }) : message;
+  #acquire(sessionId: string, info: SessionInfo): OpenSession {
+    const session = new OpenSession(sessionId, info, this.#ends);
+    this.#sessions.set(sessionId, session);
+    this.#records.open.set(sessionId, session.recording);
+    return session;
   }
 
-  #tell(sessionId: string, update: SessionUpdate): void {
-    this.#neighbours.toEditor({ jsonrpc: "2.0", method: "session/update", params: { sessionId, update } });
-  }
-
-  #acquire(sessionId: string, info: SessionInfo): Recording {
-    const recording = new Recording(sessionId, info, (update) => this.#tell(sessionId, update));
-    this.#byEditorId.set(sessionId, recording);
-    this.#byAgentId.set(info.agentSessionId, recording);
-    return recording;
-  }
-
-  #release(recording: Recording): void {
-    this.#byEditorId.delete(recording.sessionId);
-    this.#byAgentId.delete(recording.info.agentSessionId);
+  #release({ id, recording }: OpenSession): void {
+    this.#sessions.delete(id);
+    this.#records.open.delete(id);
     recording.close();
   }
 
-  #create(request: Request, facts: Omit<SessionInfo, "agentSessionId">, fill?: (recording: Recording) => void): void {
+  #create(request: Request, facts: Omit<SessionInfo, "agentSessionId">, past: Entry[]): void {
     this.#traffic.forward(request, (response) => {
       const sessionId = sessionIdIn(response.result);
       if (sessionId === undefined) return response;
-      const recording = this.#acquire(sessionId, { ...facts, agentSessionId: sessionId });
-      this.#openedWith.set(recording, request.params as object);
-      fill?.(recording);
-      recording.describe({ config: configIn(anyResult.parse(response.result).configOptions) });
+      const draft = this.#records.open.get(sessionId);
+      const session = this.#acquire(sessionId, { agentSessionId: sessionId, ...draft?.info, ...facts });
+      session.params = fieldsOf(request.params);
+      session.recording.describe({});
+      session.recording.append(past.concat(draft?.entries() ?? []));
       return response;
     });
   }
@@ -156,138 +140,111 @@ export class Recorder implements Link {
   /** Needs no lock on the source, so a session that another process holds can be forked. */
   #fork(request: Request): void {
     const { sessionId, ...where } = paramsOf(request, placedSession);
-    const source = storedInfo(sessionId);
-    const facts = {
-      ...where,
-      systemPrompt: where.systemPrompt ?? source.systemPrompt,
-      title: source.title,
-      forkedFrom: sessionId,
-    };
-    this.#create(restoring(request, source), facts, (recording) => recording.copyFrom(sessionId, source));
+    const source = this.#sessions.get(sessionId)?.recording.info ?? storedInfo(sessionId);
+    const systemPrompt = where.systemPrompt ?? source.systemPrompt;
+    const facts = { ...where, systemPrompt, title: source.title, forkedFrom: sessionId };
+    this.#create(withParams(request, { systemPrompt }), facts, shownEntries(sessionId, source));
   }
 
-  #reopen(request: Request, { replay }: { replay: boolean }): void {
+  #reopen(request: Request, { replaying }: { replaying: boolean }): void {
     const { sessionId, ...where } = paramsOf(request, placedSession);
-    const wasOpen = this.#byEditorId.get(sessionId);
-    const recording = wasOpen ?? this.#acquire(sessionId, storedInfo(sessionId));
+    const wasOpen = this.#sessions.get(sessionId);
+    const session = wasOpen ?? this.#acquire(sessionId, storedInfo(sessionId));
+    const { recording } = session;
+    const systemPrompt = where.systemPrompt ?? recording.info.systemPrompt;
     const onResponse = (response: Response): Response => {
       if (response.error) {
-        if (!wasOpen) this.#release(recording);
+        if (!wasOpen) this.#release(session);
         return response;
       }
-      const updates = recording.recover({ replaying: replay });
-      this.#openedWith.set(recording, request.params as object);
-      recording.describe({ ...where, systemPrompt: where.systemPrompt ?? recording.info.systemPrompt });
-      recording.noteConfig(anyResult.parse(response.result).configOptions);
-      for (const update of updates) this.#tell(sessionId, update);
+      session.params = fieldsOf(request.params);
+      recording.describe({ ...where, systemPrompt });
+      if (replaying) session.replay(recording.replay());
+      recording.opened();
       return response;
     };
-    this.#traffic.forward({ ...restoring(request, recording.info), method: "session/resume" }, onResponse, sessionId);
+    try {
+      if (!wasOpen) recording.recover();
+    } catch (error) {
+      this.#release(session);
+      throw error;
+    }
+    this.#traffic.forward({ ...withParams(request, { systemPrompt }), method: "session/resume" }, onResponse, sessionId);
   }
 
   #prompt(request: Request): void {
     const { prompt } = paramsOf(request, prompting);
-    const recording = this.#recordingFor(request);
-    if (recording && commandIn(prompt)?.name === WIPE_COMMAND.name) {
-      this.#wipe(request, recording);
+    const session = this.#sessionOf(request);
+    if (session && commandIn(prompt)?.name === WIPE_COMMAND.name) {
+      void this.#traffic.serve(request, session.id, () => this.#wipe(session));
       return;
     }
-    const endTurn = recording?.beginTurn(prompt);
-    const endHelp = commandIn(prompt)?.name === "help" ? recording?.commands.beginHelp() : undefined;
-    this.#traffic.forward(this.#forAgent(request), (response) => {
-      const more = endHelp?.();
-      if (more && recording?.record(more)) this.#tell(recording.sessionId, more);
-      const failed = response.error?.code === ERRORS.invalidParams ? "refused" : "error";
-      endTurn?.(anyResult.parse(response.result).stopReason ?? failed);
+    const endTurn = session?.beginTurn(request);
+    this.#traffic.forward(request, (response) => {
+      endTurn?.(response);
       return response;
     });
   }
 
-  #wipe(request: Request, recording: Recording): void {
-    const { sessionId } = recording;
-    const scope = new Scope();
-    this.#wipes.set(sessionId, { id: request.id, scope });
-    const reopening = (): unknown =>
-      restoring({ ...request, params: this.#openedWith.get(recording) }, recording.info).params;
+  #wipe(session: OpenSession): Promise<unknown> {
+    const { id: sessionId, recording, params } = session;
     const erase = (): void => {
-      this.#erase(recording);
-      this.#byAgentId.delete(recording.info.agentSessionId);
+      this.#erase(session);
       recording.startAfresh();
-      this.#byAgentId.set(sessionId, recording);
+      session.replay([]);
     };
-    const ports = { editor: this.#editor, agent: this.#agent };
-    this.#traffic.serve(request, sessionId, () =>
-      wipe(sessionId, recording.info.agentSessionId, { ...ports, erase, reopening, signal: scope }).finally(() =>
-        this.#wipes.delete(sessionId),
-      ),
-    );
+    const { systemPrompt } = recording.info;
+    const reopening = withSymmacp({ ...params, sessionId, systemPrompt }, { history: undefined, wiped: true });
+    session.wiping = new Scope();
+    return wipe(sessionId, { ...this.#ends, erase, reopening, signal: session.wiping });
   }
 
-  #erase(recording: Recording): void {
+  #erase({ id: sessionId, recording }: OpenSession): void {
     recording.erase();
-    this.#onErased(recording.sessionId);
+    this.#records.onErased(recording.info);
+    this.#ends.agent.notify(SYMMACP.wiped, { sessionId });
   }
 
-  #close(request: Request, afterwards?: () => void): void {
-    const recording = this.#recordingFor(request);
+  #close(request: Request, afterwards?: (session: OpenSession) => void): void {
+    const session = this.#sessionOf(request);
     const onResponse = (response: Response): Response => {
-      if (!recording) return response;
+      if (!session) return response;
       try {
-        afterwards?.();
+        afterwards?.(session);
       } finally {
-        this.#release(recording);
+        this.#release(session);
       }
       return success(response.id, response.result ?? {});
     };
-    this.#traffic.forward({ ...this.#forAgent(request), method: "session/close" }, onResponse, recording?.sessionId);
+    this.#traffic.forward({ ...request, method: "session/close" }, onResponse, session?.id);
   }
 
   #delete(request: Request): void {
     const { sessionId } = paramsOf(request, aboutSession);
-    const erase = (recording: Recording): void => this.#erase(recording);
-    const open = this.#byEditorId.get(sessionId);
-    if (open) this.#close(request, () => erase(open));
+    const erase = (session: OpenSession): void => this.#erase(session);
+    if (this.#sessions.has(sessionId)) this.#close(request, erase);
     else {
       this.#holding(sessionId, erase);
-      this.#neighbours.toEditor(success(request.id, {}));
+      this.#ends.editor.send(success(request.id, {}));
     }
   }
 
   #setTitle(request: Request): void {
     const { sessionId, ...params } = paramsOf(request, titling);
     const title = headline(params.title, MAX_TITLE_LENGTH);
-    this.#holding(sessionId, (recording) => recording.describe({ title, titleIsUsers: true }));
-    if (this.#byEditorId.has(sessionId)) this.#tell(sessionId, { sessionUpdate: "session_info_update", title });
-    this.#neighbours.toEditor(success(request.id, { title }));
+    this.#holding(sessionId, ({ recording }) => recording.describe({ title, titleIsUsers: true }));
+    this.#sessions.get(sessionId)?.tell({ sessionUpdate: "session_info_update", title });
+    this.#ends.editor.send(success(request.id, { title }));
   }
 
   /** Changes a session's record, taking its lock for that long if it is not open. */
-  #holding(sessionId: string, change: (recording: Recording) => void): void {
-    const open = this.#byEditorId.get(sessionId);
-    const recording = open ?? this.#acquire(sessionId, storedInfo(sessionId));
+  #holding(sessionId: string, change: (session: OpenSession) => void): void {
+    const open = this.#sessions.get(sessionId);
+    const session = open ?? this.#acquire(sessionId, storedInfo(sessionId));
     try {
-      change(recording);
+      change(session);
     } finally {
-      if (!open) this.#release(recording);
+      if (!open) this.#release(session);
     }
   }
-}
-
-/** The request as the agent needs it, with what the record remembers and the editor need not repeat. */
-function restoring(request: Request, info: SessionInfo): Request {
-  return withParams(request, {
-    sessionId: info.agentSessionId,
-    systemPrompt: paramsOf(request, place).systemPrompt ?? info.systemPrompt,
-    configOptions: Object.entries(info.config ?? {}).map(([configId, value]) => ({ configId, value })),
-  });
-}
-
-function withRecorderCapabilities(response: Response): Response {
-  if (response.error) return response;
-  const result = response.result as InitializeResponse;
-  const sessionCapabilities = { ...result.agentCapabilities?.sessionCapabilities, list: {}, delete: {}, title: {} };
-  return {
-    ...response,
-    result: { ...result, agentCapabilities: { ...result.agentCapabilities, loadSession: true, sessionCapabilities } },
-  };
 }

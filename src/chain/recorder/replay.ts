@@ -1,6 +1,7 @@
 /** What `session/load` sends. A pure function of the transcript. */
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { Entry } from "../../store/transcript.ts";
+import { isInjected } from "../prompts.ts";
 
 type Prompt = Extract<Entry, { type: "prompt" }>;
 type ToolUpdate = Extract<SessionUpdate, { sessionUpdate: "tool_call_update" }>;
@@ -39,7 +40,7 @@ export function replay(entries: readonly Entry[]): SessionUpdate[] {
 
   const showPrompt = ({ turnId, origin, prompt }: Prompt): void => {
     if (origin !== "user") return;
-    for (const content of prompt) updates.push({ sessionUpdate: "user_message_chunk", messageId: turnId, content });
+    for (const content of prompt.filter((block) => !isInjected(block))) updates.push({ sessionUpdate: "user_message_chunk", messageId: turnId, content });
   };
 
   const add = (update: SessionUpdate): void => {
@@ -75,7 +76,7 @@ export function replay(entries: readonly Entry[]): SessionUpdate[] {
   for (const entry of entries) {
     if (entry.type === "update") add(entry.update);
     else if (entry.type === "end") endTurn(entry);
-    else if (!refused.has(entry.turnId) && queue.push(entry) === 1) showPrompt(entry);
+    else if (entry.type === "prompt" && !refused.has(entry.turnId) && queue.push(entry) === 1) showPrompt(entry);
   }
   queue.slice(1).forEach(showPrompt);
   return usage ? [...updates, usage] : updates;

@@ -21,11 +21,11 @@ export type Wiping = {
   agent: Port;
   erase: () => void;
   /** The params that open the session again, once it is empty. */
-  reopening: () => unknown;
+  reopening: unknown;
   signal: Signal;
 };
 
-export async function wipe(sessionId: string, agentSessionId: string, wiping: Wiping): Promise<PromptResponse> {
+export async function wipe(sessionId: string, wiping: Wiping): Promise<PromptResponse> {
   const { editor, agent, erase, reopening, signal } = wiping;
   const show = (update: object): void => editor.notify("session/update", { sessionId, update });
   if (!(await confirm(editor, sessionId, QUESTION, signal))) {
@@ -33,11 +33,11 @@ export async function wipe(sessionId: string, agentSessionId: string, wiping: Wi
     return { stopReason: signal.aborted ? "cancelled" : "end_turn" };
   }
   // Closed first, because an agent writes its last files as it closes.
-  await agent.request("session/close", { sessionId: agentSessionId });
+  await agent.request("session/close", { sessionId });
   try {
     erase();
   } finally {
-    await agent.request("session/resume", reopening());
+    await agent.request("session/resume", reopening);
   }
   show({ sessionUpdate: "session_info_update", title: null });
   show(

@@ -1,4 +1,6 @@
-import type { Neighbours } from "../conductor.ts";
+import { cancellation } from "../actors/cancellation.ts";
+import { fieldsOf } from "./symmacp.ts";
+import type { Neighbours } from "./conductor.ts";
 import {
   failure,
   type Id,
@@ -9,7 +11,7 @@ import {
   rpcError,
   sessionIdIn,
   success,
-} from "../json-rpc.ts";
+} from "./json-rpc.ts";
 
 type OnResponse = (response: Response) => Response;
 
@@ -28,6 +30,7 @@ export class Traffic {
   }
 
   fromEditor(message: Message): void {
+    if (message.method === "$/cancel_request" && this.#withdraw(fieldsOf(message.params).requestId)) return;
     const held = message.method === undefined ? undefined : this.#held.get(sessionIdIn(message.params) ?? "");
     try {
       if (held) held.push(message);
@@ -48,10 +51,10 @@ export class Traffic {
   }
 
   /** Answers a request with what `work` gives. Until then, other messages about the session `holding` wait. */
-  serve({ id }: Request, holding: string, work: () => Promise<unknown>): void {
+  serve({ id }: Request, holding: string | undefined, work: () => Promise<unknown>): Promise<void> {
     this.#awaited.set(id, { onResponse: (response) => response, holding });
-    this.#held.set(holding, []);
-    work().then(
+    if (holding !== undefined) this.#held.set(holding, []);
+    return work().then(
       (result) => this.respond(success(id, result)),
       (error) => this.respond(failure(id, rpcError(error))),
     );
@@ -69,5 +72,17 @@ export class Traffic {
     const held = this.#held.get(holding) ?? [];
     this.#held.delete(holding);
     for (const message of held) this.fromEditor(message);
+  }
+
+  /** True if the request was still waiting here, and so is answered here. */
+  #withdraw(requestId: unknown): boolean {
+    for (const held of this.#held.values()) {
+      const index = held.findIndex(({ id }) => id !== undefined && id === requestId);
+      if (index < 0) continue;
+      held.splice(index, 1);
+      this.#neighbours.toEditor(failure(requestId as Id, rpcError(cancellation())));
+      return true;
+    }
+    return false;
   }
 }

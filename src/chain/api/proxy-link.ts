@@ -1,0 +1,192 @@
+/** Runs a proxy's hooks as a link of the chain. It uses nothing of Node, since it also runs in the sandbox. */
+import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
+import type { Link, Neighbours } from "../conductor.ts";
+import { failure, type Id, isRequest, type Message, type Notification, type Request, rpcError, sessionIdIn, success, withParams } from "../json-rpc.ts";
+import { Port } from "../port.ts";
+import { isConversation, updateIn } from "../prompts.ts";
+import { fieldsOf, listOf, opensSession, SYMMACP, symmacpOf, withSymmacp } from "../symmacp.ts";
+import { blamed, takePrompt } from "./prompting.ts";
+import type { Proxy, SessionParams, SessionUpdate } from "./proxy.ts";
+import { ProxySession, type Surroundings } from "./session.ts";
+import { answerMcp, serverIdOf, withToolServer } from "./tools.ts";
+import { workIn } from "./work.ts";
+
+/** For an agent that lists no commands. Later than a list of its own would come, and than Zed would lose one. */
+const COMMANDS_DELAY_MS = 300;
+
+export class ProxyLink implements Link {
+  readonly #proxy: Proxy;
+  readonly #around: Surroundings;
+  readonly #log: (line: string) => void;
+  readonly #sessions = new Map<string, ProxySession>();
+
+  constructor(name: string, proxy: Proxy, { toEditor, toAgent }: Neighbours, log: (line: string) => void) {
+    const [editor, agent] = [new Port(name, toEditor), new Port(name, toAgent)];
+    this.#proxy = proxy;
+    this.#around = { name, editor, agent, client: {}, listeners: new Map(), parents: new Map() };
+    this.#log = log;
+  }
+
+  fromEditor(message: Message): void {
+    const { name, editor, agent } = this.#around;
+    try {
+      const isTaken = message.method === undefined ? editor.settle(message) : this.#takeFromEditor(message);
+      if (!isTaken) agent.send(message);
+    } catch (error) {
+      if (!isRequest(message)) throw error;
+      editor.send(failure(message.id, rpcError(blamed(name, error))));
+    }
+  }
+
+  fromAgent(message: Message): void {
+    const { editor, agent } = this.#around;
+    const isTaken = message.method === undefined ? agent.settle(message) : this.#takeFromAgent(message);
+    if (!isTaken) editor.send(message);
+  }
+
+  /** False if the message is to be passed on. */
+  #takeFromEditor(message: Request | Notification): boolean {
+    const { method, params } = message;
+    const session = this.#sessions.get(sessionIdIn(params) ?? "");
+    if (method === "initialize") this.#around.client = fieldsOf(fieldsOf(params).clientCapabilities);
+    else if (method === "$/cancel_request") return this.#withdraw(fieldsOf(params).requestId as Id);
+    else if (method === "session/cancel") session?.cancel();
+    else if (method === SYMMACP.wiped) void this.#heed(() => this.#proxy.wiped?.(sessionIdIn(params) ?? ""));
+    if (!isRequest(message)) return false;
+
+    // Another proxy's sub-session has exactly the context that its owner chose.
+    if (opensSession(message) && !symmacpOf(params).parent) this.#open(message);
+    else if (session && method === "session/prompt") takePrompt(message, this.#proxy, session, this.#around);
+    else if (session && method === "session/close") this.#close(message, session);
+    else if (session && method === SYMMACP.state) this.#enrich(message, session, "agent", "editor");
+    else return false;
+    return true;
+  }
+
+  #takeFromAgent(message: Request | Notification): boolean {
+    const { name, editor, parents, listeners } = this.#around;
+    const { method, params } = message;
+    const sessionId = sessionIdIn(params) ?? "";
+    const session = this.#sessions.get(sessionId);
+    const update = updateIn(message);
+    if (method === "$/cancel_request") return this.#withdraw(`tool ${fieldsOf(params).requestId}`);
+    if (method === SYMMACP.turnStarted) session?.queue.turnBegan();
+
+    if (update && listeners.has(sessionId) && isConversation(update)) listeners.get(sessionId)?.(update);
+    else if (update && session) this.#show(message, update, session);
+    else if (method === "mcp/message" && fieldsOf(params).serverId === serverIdOf(name)) {
+      if (isRequest(message)) void this.#serveTool(message, session ?? this.#onlySession());
+    } else if (parents.has(sessionId)) {
+      if (isRequest(message)) editor.send(withParams(message, { sessionId: parents.get(sessionId) }));
+    } else if (session && method === SYMMACP.turnEnded) {
+      editor.send(message);
+      session.queue.turnEnded();
+    } else if (session && method === SYMMACP.state && isRequest(message)) this.#enrich(message, session, "editor", "agent");
+    else return false;
+    return true;
+  }
+
+  #open(request: Request): void {
+    const { name, editor, agent } = this.#around;
+    const { proxyState, wiped } = symmacpOf(request.params);
+    const given = withSymmacp(fieldsOf(request.params), { proxyState: undefined }) as SessionParams;
+    const params = withToolServer(name, this.#proxy, given, this.#proxy.opening?.(given) ?? given);
+    const isNew = request.method === "session/new";
+    const how = isNew || wiped ? "new" : request.method === "session/fork" ? "forked" : "resumed";
+    agent.forward({ ...request, params }, (response) => {
+      const id = sessionIdIn(isNew || how === "forked" ? response.result : given);
+      if (response.error || id === undefined) return editor.send(response);
+      const session = this.#sessions.get(id) ?? new ProxySession(id, given, proxyState, this.#around);
+      session.params = given;
+      this.#sessions.set(id, session);
+      editor.send(response);
+      void this.#heed(() => this.#proxy.opened?.(session, how));
+      session.deliverInbox();
+      if (this.#proxy.commands) setTimeout(() => this.#listCommandsIfAlone(session), COMMANDS_DELAY_MS).unref?.();
+    });
+  }
+
+  #close(request: Request, session: ProxySession): void {
+    session.cancel();
+    this.#around.agent.forward(request, (response) => {
+      void this.#heed(() => this.#proxy.closed?.(session));
+      session.close();
+      this.#sessions.delete(session.id);
+      this.#around.editor.send(response);
+    });
+  }
+
+  #show(message: Request | Notification, update: SessionUpdate, session: ProxySession): void {
+    let shown: SessionUpdate | null = update;
+    if (update.sessionUpdate === "available_commands_update" && this.#proxy.commands) {
+      session.successorCommands = listOf(update.availableCommands);
+      shown = { ...update, availableCommands: this.#commandsOf(session) };
+    }
+    try {
+      const changed = this.#proxy.update?.(shown, session);
+      if (changed !== undefined) shown = changed;
+    } catch (error) {
+      // The hook may be there to keep something from the editor, so the update does not pass without it.
+      shown = null;
+      session.say(`\n\n_An update is missing. ${blamed(this.#around.name, error).message}_\n`);
+    }
+    if (shown) this.#around.editor.send(shown === update ? message : withParams(message, { update: shown }));
+  }
+
+  #commandsOf({ successorCommands }: ProxySession): AvailableCommand[] {
+    const { commands = {} } = this.#proxy;
+    const theirs = successorCommands.filter((command) => !Object.hasOwn(commands, String(fieldsOf(command).name)));
+    const own = Object.entries(commands).map(([name, { description, hint }]) => ({
+      name,
+      description,
+      ...(hint && { input: { hint } }),
+    }));
+    return [...(theirs as AvailableCommand[]), ...own];
+  }
+
+  #listCommandsIfAlone(session: ProxySession): void {
+    if (session.successorCommands.length > 0) return;
+    session.show({ sessionUpdate: "available_commands_update", availableCommands: this.#commandsOf(session) });
+  }
+
+  /** Asks the next participant for the state, and adds this proxy's own. */
+  #enrich(request: Request, session: ProxySession, next: "editor" | "agent", asker: "editor" | "agent"): void {
+    const { name } = this.#around;
+    this.#around[next].forward(request, async (response) => {
+      const own = response.error ? undefined : await this.#heed(() => this.#proxy.metadata?.(session));
+      const state = fieldsOf(response.result);
+      const metadata = { ...fieldsOf(state.metadata), [name]: own };
+      this.#around[asker].send(own === undefined ? response : success(request.id, { ...state, metadata }));
+    });
+  }
+
+  async #serveTool({ id, params }: Request, session: ProxySession | undefined): Promise<void> {
+    // The two sides number their requests apart, so an id alone could name one of each.
+    const key = `tool ${id}`;
+    const work = session && workIn(session, session.begin(key), this.#around);
+    const answer = await answerMcp(this.#around.name, this.#proxy, params, work);
+    session?.working.delete(key);
+    this.#around.agent.send(success(id, answer));
+  }
+
+  #onlySession(): ProxySession | undefined {
+    return this.#sessions.size === 1 ? this.#sessions.values().next().value : undefined;
+  }
+
+  /** True if the request is one that this proxy is working on itself. */
+  #withdraw(key: Id): boolean {
+    const scope = [...this.#sessions.values()].find(({ working }) => working.has(key))?.working.get(key);
+    scope?.cancel();
+    return scope !== undefined;
+  }
+
+  /** For hooks whose failure has no request to answer. */
+  async #heed<T>(hook: () => T): Promise<T | undefined> {
+    try {
+      return await hook();
+    } catch (error) {
+      this.#log(blamed(this.#around.name, error).message);
+      return undefined;
+    }
+  }
+}

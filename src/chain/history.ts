@@ -1,0 +1,123 @@
+/** A conversation as plain turns: what seeds a session, and what `_symmacp/state` gives. */
+import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
+import { Failure } from "../actors/failure.ts";
+import { readHistory } from "../store/history.ts";
+import { type Block, textOf } from "../store/messages.ts";
+import { type Entry, historyTurn } from "../store/transcript.ts";
+import { clip } from "../text/display.ts";
+import { describeIssues } from "../text/json.ts";
+import type { HistoryTurn } from "./api/proxy.ts";
+import { answerIn, injected, text, wordsOf } from "./prompts.ts";
+import { symmacpOf } from "./symmacp.ts";
+
+const MAX_TOOL_TEXT = 2_000;
+
+export const historySchema: z.ZodType<HistoryTurn[]> = z.array(historyTurn);
+
+/** The history that a request to open a session carries, if any. */
+export function seedIn(params: unknown): HistoryTurn[] {
+  const { data, error } = historySchema.safeParse(symmacpOf(params).history ?? []);
+  if (error) throw new Failure("invalid", `Invalid _meta.symmacp.history: ${describeIssues(error)}`);
+  return data;
+}
+
+/** Tool calls travel as words, so whoever is given them has nothing to run. */
+function toolNote(what: string, detail: string): ContentBlock {
+  return injected(`[${what}${detail && `: ${clip(detail, MAX_TOOL_TEXT)}`}]`);
+}
+
+/** The history of a session of cortex's own agent. All the steps of one answer make one turn. */
+export function ownTurns(agentSessionId: string): HistoryTurn[] {
+  const turns: HistoryTurn[] = [];
+  for (const message of readHistory(agentSessionId)) {
+    const role = message.content.some(({ type }) => type === "tool_result") ? "assistant" : message.role;
+    const content = message.content.flatMap(contentOf);
+    const last = turns.at(-1);
+    if (role === "assistant" && last?.role === role) last.content.push(...content);
+    else turns.push({ role, content });
+  }
+  return turns;
+}
+
+function contentOf(block: Block): ContentBlock | ContentBlock[] {
+  switch (block.type) {
+    case "text":
+      return block.internalOnly ? injected(block.text) : text(block.text);
+    case "image":
+      return { type: "image", mimeType: block.image.media_type, data: block.image.data };
+    case "tool_use":
+      return toolNote(`Called ${block.tool_use.name}`, JSON.stringify(block.tool_use.input));
+    case "tool_result":
+      return toolNote(`Result of ${block.tool_result.name}`, textOf(block.tool_result.content));
+    case "thinking":
+      return [];
+  }
+}
+
+/** Gathers an answer from its updates. */
+export class Answer {
+  readonly #parts: (string | { title: string; status?: string; output?: string })[] = [];
+  readonly #calls = new Map<string, { title: string; status?: string; output?: string }>();
+
+  add(update: SessionUpdate): void {
+    if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
+      const call = this.#calls.get(update.toolCallId) ?? { title: "a tool" };
+      if (!this.#calls.has(update.toolCallId)) this.#parts.push(call);
+      this.#calls.set(update.toolCallId, call);
+      const blocks = Array.isArray(update.content) ? update.content.flatMap((item) => (item?.type === "content" ? (item.content ?? []) : [])) : [];
+      Object.assign(call, { title: update.title ?? call.title, status: update.status ?? call.status });
+      call.output = clip(wordsOf(blocks), MAX_TOOL_TEXT) || call.output;
+    }
+    const [words, last] = [answerIn(update), this.#parts.at(-1)];
+    if (words && typeof last === "string") this.#parts[this.#parts.length - 1] = last + words;
+    else if (words) this.#parts.push(words);
+  }
+
+  /** The calls that have no outcome. */
+  get unfinished(): string[] {
+    return [...this.#calls].flatMap(([id, { status }]) => (status === "completed" || status === "failed" ? [] : id));
+  }
+
+  get turn(): HistoryTurn {
+    const content = this.#parts.map((part) => {
+      if (typeof part === "string") return text(part);
+      const outcome = part.status === "completed" || part.status === "failed" ? part.status : "outcome unknown";
+      return toolNote(`Called ${part.title} (${outcome})`, part.output ?? "");
+    });
+    return { role: "assistant", content };
+  }
+}
+
+/** What an outside agent's session holds, by the record. An answer that a kill cut short is taken from what was shown. */
+export function recordedTurns(entries: Entry[]): { turns: HistoryTurn[]; isCut: boolean } {
+  let turns: HistoryTurn[] = [];
+  let open: Answer | undefined;
+  let isOver = false;
+  for (const entry of entries) {
+    if (entry.type === "update" && !isOver) open?.add(entry.update);
+    isOver ||= entry.type === "end";
+    if (entry.type !== "dialogue") continue;
+    if (entry.step === "reset") turns = [];
+    else if (entry.step === "prompt" && open) turns.push(open.turn);
+    for (const turn of entry.turns) turns.push(turn);
+    open = entry.step === "prompt" ? new Answer() : undefined;
+    isOver = false;
+  }
+  return { turns: open ? [...turns, open.turn] : turns, isCut: open !== undefined };
+}
+
+/** Turns as one block of context, for an agent that cannot be given them as history. */
+export function asContext(preface: string, turns: HistoryTurn[]): ContentBlock {
+  const lines = turns.map(({ role, content }) => {
+    const words = content.map(describe).join("\n\n");
+    return `<${role}>\n${words.replace(/<(?=\/?(user|assistant|earlier-conversation)>)/g, "&lt;")}\n</${role}>`;
+  });
+  return injected(`<earlier-conversation>\n${preface}\n${lines.join("\n")}\n</earlier-conversation>`);
+}
+
+function describe(block: ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource_link") return `[${block.uri}]`;
+  return block.type === "resource" && "text" in (block.resource ?? {}) ? String((block.resource as { text: string }).text) : `[${block.type}]`;
+}

@@ -1,0 +1,41 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Id, type Notification, type Request, type Response, sessionIdIn } from "../json-rpc.ts";
+import { serversIn } from "../server-entries.ts";
+import { fieldsOf, listOf, opensSession, symmacpOf } from "../symmacp.ts";
+
+/**
+ * Keeps a sandboxed module from reaching the host through the agent. A session that it opens can name only the
+ * folders, servers and sessions that the editor named, or that it opened itself.
+ */
+export class Confines {
+  readonly #known: unknown[] = [];
+  readonly #sessions = new Set<unknown>();
+  readonly #opening = new Set<Id>();
+
+  given(request: Request): void {
+    this.#sessions.add(sessionIdIn(request.params));
+    for (const item of reachOf(request)) if (!this.#knows(item)) this.#known.push(item);
+  }
+
+  answered({ id, result }: Response): void {
+    if (this.#opening.delete(id)) this.#sessions.add(sessionIdIn(result));
+  }
+
+  allows(message: Request | Notification): boolean {
+    if (!opensSession(message)) return true;
+    const named = [sessionIdIn(message.params), symmacpOf(message.params).parent].filter((id) => id !== undefined);
+    const isAllowed = reachOf(message).every((item) => this.#knows(item)) && named.every((id) => this.#sessions.has(id));
+    if (isAllowed) this.#opening.add(message.id);
+    return isAllowed;
+  }
+
+  #knows(item: unknown): boolean {
+    return this.#known.some((known) => isDeepStrictEqual(known, item));
+  }
+}
+
+/** A server over ACP starts nothing and reaches nothing. */
+function reachOf(request: Request): unknown[] {
+  const { cwd, additionalDirectories } = fieldsOf(request.params);
+  return [cwd, ...listOf(additionalDirectories), ...serversIn(request).filter((server) => fieldsOf(server).type !== "acp")];
+}

@@ -1,0 +1,148 @@
+import type { ChildSpec } from "../../actors/child-spec.ts";
+import { enveloped, type Side } from "../api/wire.ts";
+import type { Neighbours } from "../conductor.ts";
+import { ERRORS, failure, type Id, isRequest, type Message, type Notification, type Request, type Response } from "../json-rpc.ts";
+import { Port } from "../port.ts";
+import { fieldsOf } from "../symmacp.ts";
+import { Peer, type PeerSurroundings } from "./peer.ts";
+
+const TICK_MS = 250;
+const MAX_OPEN_REQUESTS = 10_000;
+
+/** A request that the peer has yet to answer. `ticks` counts its age, so that a machine's sleep does not. */
+export type Owed = { request: Request; side: Side | undefined; ticks: number; answer: (response: Response) => void };
+/** A request of the peer's that the chain has yet to answer. */
+export type Awaited = { request: Request; side: Side; id: Id };
+
+/**
+ * The connection between the chain and an outside peer. It gives requests the ids of this hop, holds messages while
+ * the peer starts, and answers for it when it dies, so that every request still gets exactly one response.
+ */
+export abstract class Hop {
+  protected readonly peer: Peer;
+  protected readonly ports: Record<Side, Port>;
+  protected readonly owed = new Map<Id, Owed>();
+  protected readonly awaited = new Map<Id, Awaited>();
+  readonly #label: string;
+  /** Undefined for a side whose messages may pass. */
+  #held: Record<Side, Message[] | undefined> = { editor: [], agent: [] };
+  #life = 0;
+  #requests = 0;
+  #silentTicks = 0;
+
+  /** `label` starts the sentence that tells of its death. */
+  constructor(label: string, spec: ChildSpec, { toEditor, toAgent }: Neighbours, around: PeerSurroundings) {
+    this.#label = label;
+    this.ports = { editor: new Port(spec.id, toEditor), agent: new Port(spec.id, toAgent) };
+    this.peer = new Peer(spec, around, {
+      onStart: () => void this.#start(),
+      onMessage: (message) => this.#fromPeer(message),
+      onGarbage: (line) => this.garbage(line),
+      onDeath: (cause) => this.#died(cause),
+    });
+    setInterval(() => this.#tick(), TICK_MS).unref();
+  }
+
+  /** Brings a new life of the peer to where the last one was. */
+  protected abstract greet(): Promise<void>;
+  /** Gets the peer's requests and notifications. */
+  protected abstract receive(message: Request | Notification): void;
+  protected abstract garbage(line: string): void;
+  /** Called at a death, while the open requests are still known. */
+  protected abstract mourn(): void;
+  /** Why the peer counts as hung, if it does. */
+  protected abstract stall(ageMs: (owed: Owed) => number, silentMs: number): string | undefined;
+  /** Sees each of the peer's responses, and gives what the chain gets. */
+  protected abstract answered(request: Request, response: Response): Response;
+
+  /** From the chain to the peer. */
+  protected pass(side: Side, message: Message): void {
+    if (message.method === undefined) return void this.ports[side].settle(message);
+    const held = this.#held[side];
+    if (held) {
+      held.push(message);
+      if (isRequest(message)) this.peer.wake();
+    } else if (isRequest(message)) {
+      this.#ask(side, message, (response) => this.ports[side].send({ ...this.answered(message, response), id: message.id }));
+    } else if (message.method === "$/cancel_request") {
+      const { requestId } = fieldsOf(message.params);
+      const [id] = [...this.owed].find(([, owed]) => owed.side === side && owed.request.id === requestId) ?? [];
+      if (id !== undefined) this.peer.send({ ...message, params: { ...fieldsOf(message.params), requestId: id } });
+    } else this.peer.send(side === "agent" ? enveloped(message) : message);
+  }
+
+  /** From the peer to the chain. */
+  protected emit(side: Side, message: Request | Notification): void {
+    if (isRequest(message)) {
+      const life = this.#life;
+      const awaited: Awaited = { request: message, side, id: null };
+      this.awaited.set(message.id, awaited);
+      awaited.id = this.ports[side].begin(message.method, message.params, (response) => {
+        if (life !== this.#life) return;
+        this.awaited.delete(message.id);
+        this.#silentTicks = 0;
+        this.peer.send({ ...response, id: message.id });
+      });
+      if (this.awaited.size > MAX_OPEN_REQUESTS) this.peer.kill(`it loops: ${MAX_OPEN_REQUESTS} of its requests are open`);
+    } else if (message.method === "$/cancel_request") {
+      const awaited = this.awaited.get(fieldsOf(message.params).requestId as Id);
+      if (awaited) this.ports[awaited.side].cancel(awaited.id);
+    } else this.ports[side].send(message);
+  }
+
+  /** A request of the conductor's own. */
+  protected ask(method: string, params: unknown): Promise<Response> {
+    return new Promise((resolve) => this.#ask(undefined, { jsonrpc: "2.0", id: null, method, params }, resolve));
+  }
+
+  protected release(side: Side): void {
+    const held = this.#held[side] ?? [];
+    this.#held[side] = undefined;
+    for (const message of held) this.pass(side, message);
+  }
+
+  #ask(side: Side | undefined, request: Request, answer: Owed["answer"]): void {
+    const id = `c${++this.#requests}`;
+    if (this.owed.size === 0) this.#silentTicks = 0;
+    this.owed.set(id, { request, side, ticks: 0, answer });
+    this.peer.send(side === "agent" ? enveloped({ ...request, id }) : { ...request, id });
+  }
+
+  #fromPeer(message: Message): void {
+    this.#silentTicks = 0;
+    if (message.method !== undefined) return this.receive(message);
+    const owed = this.owed.get(message.id);
+    this.owed.delete(message.id);
+    if (owed?.request.method === "session/prompt") this.peer.progressed();
+    owed?.answer(message);
+  }
+
+  async #start(): Promise<void> {
+    const life = this.#life;
+    await this.greet();
+    if (life !== this.#life) return;
+    this.release("agent");
+    this.release("editor");
+  }
+
+  #died(cause: string): void {
+    const error = { code: ERRORS.internal, message: `${this.#label} stopped: ${cause.replace(/\.$/, "")}. Try again, or correct or remove it.` };
+    const [held, owed, awaited] = [this.#held, [...this.owed.values()], [...this.awaited.values()]];
+    this.#life++;
+    this.#held = { editor: [], agent: [] };
+    this.mourn();
+    this.owed.clear();
+    this.awaited.clear();
+    for (const { side, id } of awaited) this.ports[side].cancel(id);
+    for (const { answer } of owed) answer(failure(null, error));
+    for (const side of ["editor", "agent"] as const)
+      for (const message of held[side] ?? []) if (isRequest(message)) this.ports[side].send(failure(message.id, error));
+  }
+
+  #tick(): void {
+    if (this.owed.size === 0) return;
+    for (const owed of this.owed.values()) owed.ticks++;
+    const cause = this.stall(({ ticks }) => ticks * TICK_MS, ++this.#silentTicks * TICK_MS);
+    if (cause) this.peer.kill(cause);
+  }
+}

@@ -1,0 +1,43 @@
+/** The script that QuickJS runs before a proxy module. It gives that module the same API as a built-in has. */
+import { proxyOf } from "../api/module.ts";
+import { ProxyLink } from "../api/proxy-link.ts";
+import { serveAsProxy } from "../api/wire.ts";
+import type { Deliver } from "../json-rpc.ts";
+
+declare const hostSend: (line: string) => void;
+declare const hostLog: (line: string) => void;
+declare const hostTimer: (id: number, ms: number) => void;
+
+const MAX_TIMERS = 10_000;
+
+const timers = new Map<number, () => void>();
+let timersSet = 0;
+let deliver: Deliver | undefined;
+
+const log = (...values: unknown[]): void => hostLog(values.map((value) => (typeof value === "string" ? value : JSON.stringify(value))).join(" "));
+
+Object.assign(globalThis, {
+  console: { log, info: log, warn: log, error: log, debug: log },
+  setTimeout(work: () => void, ms = 0): number {
+    if (timers.size >= MAX_TIMERS) throw new Error(`${MAX_TIMERS} timers are already set`);
+    timers.set(++timersSet, work);
+    hostTimer(timersSet, ms);
+    return timersSet;
+  },
+  clearTimeout: (id: number) => timers.delete(id),
+  guest: {
+    start(name: string, exported: unknown): void {
+      const proxy = proxyOf(exported);
+      deliver = serveAsProxy(
+        (neighbours) => new ProxyLink(name, proxy, neighbours, log),
+        (message) => hostSend(JSON.stringify(message)),
+      );
+    },
+    receive: (line: string) => deliver?.(JSON.parse(line)),
+    fire(id: string): void {
+      const work = timers.get(Number(id));
+      timers.delete(Number(id));
+      work?.();
+    },
+  },
+});

@@ -1,0 +1,29 @@
+/** Keeps one proxy's state with the session, and gives it back when the session is opened again. */
+import type { CreateLink } from "./conductor.ts";
+import { type Request, sessionIdIn } from "./json-rpc.ts";
+import type { Records } from "./records.ts";
+import { fieldsOf, opensSession, SYMMACP, withSymmacp } from "./symmacp.ts";
+
+/** Whatever state the request carried is replaced, so no proxy sees or forges another's. */
+export function withStoredState(request: Request, proxy: string, records: Records): Request {
+  const record = request.method === "session/resume" ? records.open.get(sessionIdIn(request.params) ?? "") : undefined;
+  return { ...request, params: withSymmacp(request.params, { proxyState: record?.storedBy(proxy) }) };
+}
+
+export function storing(proxy: string, records: Records, createLink: CreateLink): CreateLink {
+  return ({ toEditor, toAgent }) => {
+    const link = createLink({
+      toEditor(message): void {
+        if (message.method !== SYMMACP.store || message.id !== undefined) return toEditor(message);
+        const { value } = fieldsOf(message.params);
+        records.open.get(sessionIdIn(message.params) ?? "")?.append([{ type: "stored", proxy, value }]);
+      },
+      toAgent: (message) =>
+        toAgent(opensSession(message) ? { ...message, params: withSymmacp(message.params, { proxyState: undefined }) } : message),
+    });
+    return {
+      fromEditor: (message) => link.fromEditor(opensSession(message) ? withStoredState(message, proxy, records) : message),
+      fromAgent: (message) => link.fromAgent(message),
+    };
+  };
+}

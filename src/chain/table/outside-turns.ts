@@ -1,0 +1,113 @@
+import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import { Scope, unlessCancelled } from "../../actors/cancellation.ts";
+import type { HistoryTurn } from "../api/proxy.ts";
+import { Answer, asContext, recordedTurns } from "../history.ts";
+import { type Id, type Request, type Response, RpcFailure, withParams } from "../json-rpc.ts";
+import type { Port } from "../port.ts";
+import { commandIn, injected, isInjected, promptIn } from "../prompts.ts";
+import { fieldsOf, listOf } from "../symmacp.ts";
+import type { Binding } from "./binding.ts";
+
+/** How often one turn may see the agent die before it ends with that error. */
+const MAX_DEATHS = 3;
+
+const DONE = "Do not repeat what it shows as done, and check before you repeat a call whose outcome is unknown.";
+const PREFACES = {
+  all: `This is our conversation so far. ${DONE}`,
+  last: `You were interrupted in this exchange, and may have lost it. The user has seen all of it. ${DONE}`,
+};
+const GO_ON = injected("You were interrupted. Go on from exactly where your answer stopped, without repeating it.");
+
+/** The turns of one session of an outside agent: one at a time, recorded, and continued if the agent dies. */
+export class OutsideTurns {
+  readonly #binding: Binding;
+  readonly #agent: Port;
+  readonly #show: (update: SessionUpdate) => void;
+  readonly #prompts = new Map<Id, Scope>();
+  #last: Promise<unknown> = Promise.resolve();
+  #answer: Answer | undefined;
+  #commands: unknown[] = [];
+
+  constructor(binding: Binding, agent: Port, show: (update: SessionUpdate) => void) {
+    this.#binding = binding;
+    this.#agent = agent;
+    this.#show = show;
+  }
+
+  passing(update: SessionUpdate): void {
+    this.#answer?.add(update);
+    if (update.sessionUpdate === "available_commands_update")
+      this.#commands = listOf(update.availableCommands).map((command) => fieldsOf(command).name);
+  }
+
+  /** All of them, or the one with this id. */
+  cancel(requestId?: unknown): void {
+    for (const [id, scope] of this.#prompts) if (requestId === undefined || id === requestId) scope.cancel();
+  }
+
+  /** Resolves when no turn runs or waits. */
+  idle(): Promise<unknown> {
+    return this.#last;
+  }
+
+  async prompt(request: Request): Promise<unknown> {
+    const scope = new Scope();
+    const before = this.#last;
+    const isFirst = this.#prompts.size === 0;
+    this.#prompts.set(request.id, scope);
+    const turn = isFirst ? this.#run(request, scope) : unlessCancelled(before, scope).then(() => this.#run(request, scope));
+    this.#last = Promise.allSettled([before, turn]).then(() => {});
+    try {
+      return await turn;
+    } catch (error) {
+      if (scope.aborted) return { stopReason: "cancelled" };
+      throw error;
+    } finally {
+      this.#prompts.delete(request.id);
+    }
+  }
+
+  async #run(request: Request, scope: Scope): Promise<unknown> {
+    let prompt = promptIn(request);
+    // An agent takes whatever follows one of its commands for the argument.
+    const isCommand = this.#commands.includes(commandIn(prompt)?.name);
+    if (isCommand) prompt = prompt.filter((block) => !isInjected(block));
+    for (let deaths = 1; ; deaths++) {
+      if (!this.#binding.isAttached) await unlessCancelled(this.#binding.attach(), scope);
+      const { result, error } = await this.#exchange(request, prompt, isCommand);
+      if (!error) return result;
+      if (this.#binding.isAttached || scope.aborted || isCommand || deaths === MAX_DEATHS) throw new RpcFailure(error);
+      prompt = [GO_ON];
+    }
+  }
+
+  async #exchange(request: Request, prompt: ContentBlock[], isCommand: boolean): Promise<Response> {
+    const { record, agentSessionId: sessionId } = this.#binding;
+    const unsent = isCommand ? undefined : record.info.unsent;
+    const context = unsent ? [asContext(PREFACES[unsent], lacking(recordedTurns(record.entries()).turns, unsent))] : [];
+    const answer = new Answer();
+    this.#answer = answer;
+    record.append([{ type: "dialogue", step: "prompt", turns: [{ role: "user", content: prompt.map(withoutMedia) }] }]);
+    const sent = withParams(request, { sessionId, prompt: [...context, ...prompt] });
+    const response = await new Promise<Response>((resolve) => this.#agent.forward(sent, resolve));
+    this.#answer = undefined;
+    record.append([{ type: "dialogue", step: "answer", turns: [answer.turn] }]);
+
+    if (!this.#binding.isAttached) {
+      record.describe({ unsent: record.info.unsent ?? "last" });
+      for (const toolCallId of answer.unfinished) this.#show({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" });
+    } else if (unsent && !response.error) record.describe({ unsent: undefined });
+    return response;
+  }
+}
+
+/** The last exchange reaches back to the prompt that its continuations go on from. */
+function lacking(turns: HistoryTurn[], unsent: "all" | "last"): HistoryTurn[] {
+  const isPrompt = ({ role, content }: HistoryTurn): boolean => role === "user" && fieldsOf(content[0]).text !== fieldsOf(GO_ON).text;
+  return unsent === "all" ? turns : turns.slice(Math.max(0, turns.findLastIndex(isPrompt)));
+}
+
+/** The transcript has it once already, and context is text. */
+function withoutMedia(block: ContentBlock): ContentBlock {
+  return block.type === "image" || block.type === "audio" ? injected(`[${block.type}]`) : block;
+}

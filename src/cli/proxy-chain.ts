@@ -1,0 +1,43 @@
+/** The user's choice of proxies, as links. */
+import { Failure } from "../actors/failure.ts";
+import { ProxyLink } from "../chain/api/proxy-link.ts";
+import type { CreateLink } from "../chain/conductor.ts";
+import type { PeerSurroundings } from "../chain/outside/peer.ts";
+import { storing } from "../chain/proxy-store.ts";
+import type { Records } from "../chain/records.ts";
+import { refusing } from "../chain/refusal.ts";
+import { type ChainOptions, type ChainSettings, chainOf, NO_SETTINGS, readChainSettings } from "../chain/specs.ts";
+import { BUILT_INS } from "../proxies/index.ts";
+import { proxyHost } from "./proxy-host.ts";
+
+export type Proxies = { links: CreateLink[]; backPressure: () => Promise<void> | undefined };
+
+/** A chain that cannot be built as the user named it opens no session, and says why to whoever tries. */
+export async function createProxies(options: ChainOptions, records: Records, around: PeerSurroundings): Promise<Proxies> {
+  const outside: Pick<Proxies, "backPressure">[] = [];
+  const backPressure = (): Promise<void> | undefined => outside.find((link) => link.backPressure())?.backPressure();
+
+  async function linksFor(settings: ChainSettings): Promise<CreateLink[]> {
+    const host = proxyHost(settings, around.supervisor);
+    const links: CreateLink[] = [];
+    for (const spec of chainOf(options, settings, Object.keys(BUILT_INS))) {
+      if (spec.kind === "built-in") {
+        const proxy = BUILT_INS[spec.argv[0] ?? ""]?.(host);
+        if (proxy) links.push(storing(spec.name, records, (neighbours) => new ProxyLink(spec.name, proxy, neighbours, around.log)));
+      } else {
+        const { outsideProxy } = await import("../chain/outside/links.ts");
+        links.push(outsideProxy(spec, records, around, (link) => outside.push(link)));
+      }
+    }
+    return links;
+  }
+
+  async function checkSettings(): Promise<void> {
+    const { proxies, persona } = await readChainSettings();
+    if (proxies.length > 0 || persona) throw new Failure("bad_settings", "The settings can be read now. Restart cortex to start their proxies.");
+  }
+
+  const settings = await readChainSettings().catch(() => undefined);
+  const links = await linksFor(settings ?? NO_SETTINGS).catch((error) => [refusing(() => Promise.reject(error))]);
+  return { links: settings ? links : [refusing(checkSettings), ...links], backPressure };
+}

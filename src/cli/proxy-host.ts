@@ -1,0 +1,46 @@
+/** What the built-in proxies are granted. */
+import { readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { Failure, unlessMissing } from "../actors/failure.ts";
+import type { Supervisor } from "../actors/supervisor.ts";
+import type { ChainSettings } from "../chain/specs.ts";
+import type { Host } from "../proxies/built-in.ts";
+import { expandTilde } from "../settings/home.ts";
+import { SETTINGS_PATH } from "../settings/settings.ts";
+import { decode, withoutBom } from "../text/encoding.ts";
+
+const MAX_FILE_BYTES = 20 * 1024 * 1024;
+
+export function proxyHost({ persona }: ChainSettings, supervisor: Supervisor): Host {
+  return {
+    persona: persona ? () => readPersona(persona) : undefined,
+    supervise(spec) {
+      if (!supervisor.inspect().some(({ id }) => id === spec.id)) supervisor.add(spec);
+      return supervisor.ref(spec.id);
+    },
+    async readProjectFile({ params: { cwd, additionalDirectories } }, name) {
+      const path = resolve(cwd, name);
+      const { isFreeToRead } = await import("./proxy-permissions.ts");
+      if (!(await isFreeToRead(path, cwd, additionalDirectories ?? [])))
+        throw new Failure("denied", "that file is outside the project, may hold secrets, or is ruled out.");
+      return { path, text: await readText(path) };
+    },
+  };
+}
+
+async function readText(path: string): Promise<string> {
+  const stats = unlessMissing(() => statSync(path));
+  if (!stats?.isFile()) throw new Failure("not_found", `there is no file ${path}.`);
+  const decoded = stats.size > MAX_FILE_BYTES ? undefined : await decode(readFileSync(path));
+  if (!decoded) throw new Failure("invalid", `${path} is not a text file of up to ${MAX_FILE_BYTES >> 20} MB.`);
+  return withoutBom(decoded.text);
+}
+
+/** The setting is the prompt itself, unless it looks like the path of a file. That is relative to the settings. */
+async function readPersona(setting: string): Promise<string> {
+  if (!/^(~|\.{1,2}|\/[^\s/]+)\/[^\n]+$|^\S+\.(md|txt)$/.test(setting)) return setting;
+  const text = await readText(resolve(dirname(SETTINGS_PATH), expandTilde(setting))).catch((error) => {
+    throw new Failure("bad_settings", `The persona in ${SETTINGS_PATH} cannot be read: ${error.message}`);
+  });
+  return text.trim();
+}

@@ -1,0 +1,37 @@
+import type { Proxy, SessionParams } from "../chain/api/proxy.ts";
+
+/** More of the editor's tools than this are kept out of the main context. */
+const FEW = 8;
+
+const BRIEF = `Carry out this request with the editor's tools, and change nothing that it does not ask for.
+Then report what you did and found, briefly and with exact names and locations. Nobody can answer a question.`;
+
+function editorTools({ _meta }: SessionParams): unknown[] {
+  return Array.isArray(_meta?.clientTools) ? _meta.clientTools : [];
+}
+
+/** One tool in place of the editor's many: a sub-session that has them all does the work. */
+export const ide: Proxy = {
+  opening(params) {
+    const { clientTools: _, ...meta } = params._meta ?? {};
+    return editorTools(params).length > FEW ? { ...params, _meta: meta } : undefined;
+  },
+  tools: {
+    ide_operation: {
+      description:
+        "Have the user's editor do or look up something, such as references, a rename or diagnostics. " +
+        "The assistant that does it sees only your request, so name the files and symbols.",
+      inputSchema: { properties: { request: { type: "string", description: "In plain words" } }, required: ["request"] },
+      // It does nothing itself. Each tool that the sub-session calls asks as usual.
+      free: true,
+      offered: (params) => editorTools(params).length > 0,
+      async run({ request }, { session, subSession }) {
+        if (typeof request !== "string" || !request.trim()) throw new Error("Say in `request` what the editor should do.");
+        const context = { _meta: { clientTools: editorTools(session.params) } };
+        const { text, stopReason } = await subSession(context, (ask) => ask(`${BRIEF}\n\n${request}`));
+        if (stopReason !== "end_turn") throw new Error(`The operation ended early (${stopReason}). ${text}`);
+        return text.trim() || "The operation ended without a report.";
+      },
+    },
+  },
+};

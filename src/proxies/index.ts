@@ -1,0 +1,15 @@
+import type { BuiltIn } from "./built-in.ts";
+import { ide } from "./ide.ts";
+import { persona } from "./persona.ts";
+import { tangent } from "./tangent.ts";
+import { time } from "./time.ts";
+import { walkthrough } from "./walkthrough/walkthrough.ts";
+
+/** In the default order, from the editor's end. The persona comes before any tangent, and its prompt gets the date. */
+export const BUILT_INS: Record<string, BuiltIn> = {
+  persona,
+  tangent: () => tangent,
+  walkthrough,
+  ide: () => ide,
+  time: () => time,
+};

@@ -1,0 +1,19 @@
+import type { BuiltIn } from "./built-in.ts";
+
+/** They do not reach the model, and one of them may be about to choose it. */
+const HOUSEKEEPING = new Set(["help", "model", "mcp", "status", "restart"]);
+
+/** Runs the configured opening prompt as a new session's first exchange, out of the editor's sight. */
+export const persona: BuiltIn = ({ persona: readPersona }) =>
+  readPersona && {
+    opened(session, how): void {
+      if (how === "new") session.save({ isDue: true });
+    },
+    async prompt(_, { session, ask, command }): Promise<void> {
+      if (!session.state?.isDue || HOUSEKEEPING.has(command?.name ?? "")) return;
+      const text = await readPersona();
+      // A slash command counts only as the user's own words.
+      await ask(/^\/[\w:-]+(\s|$)/.test(text) ? [{ type: "text", text }] : text);
+      session.save({ isDue: false });
+    },
+  };

@@ -1,0 +1,51 @@
+import type { Proxy } from "../../chain/api/proxy.ts";
+import type { Host } from "../built-in.ts";
+import type { Part } from "./parts.ts";
+
+type State = { latest: Part[] };
+
+const DESCRIPTION = `Show the user a guided tour of code: Markdown, with comments anchored to lines. Write each comment as a fence:
+\`\`\`comment path/to/file.ts:12-18
+Markdown about these lines.
+\`\`\`
+The anchor is path:LINE, path:FIRST-LAST, or path "exact text that occurs once".`;
+
+/** Its Markdown library is loaded with the first walkthrough. */
+export function walkthrough({ readProjectFile }: Host): Proxy<State> {
+  return {
+    tools: {
+      present_walkthrough: {
+        description: DESCRIPTION,
+        inputSchema: { properties: { markdown: { type: "string" } }, required: ["markdown"] },
+        // It reads only what the agent could read without asking.
+        free: true,
+        async run({ markdown }, { session }) {
+          if (typeof markdown !== "string" || !markdown.trim()) throw new Error("Give the walkthrough in `markdown`.");
+          const [{ partsOf }, { asMarkdown, asMetadata }] = await Promise.all([import("./parts.ts"), import("./render.ts")]);
+          const parts = await partsOf(markdown, (path) => readProjectFile(session, path));
+          const rich = asMetadata(parts);
+          const isKnown = (session.client._meta?.symmacp as { walkthrough?: unknown } | undefined)?.walkthrough;
+          session.save({ latest: parts });
+          session.record({ type: "walkthrough", markdown, comments: rich.comments });
+          session.show({
+            sessionUpdate: "agent_message_chunk",
+            content: { type: "text", text: `\n\n${asMarkdown(parts)}\n\n` },
+            ...(Boolean(isKnown) && { _meta: { symmacp: { walkthrough: rich } } }),
+          });
+          return "The user now sees the walkthrough, so do not repeat it. They can save it as a page with /walkthrough.";
+        },
+      },
+    },
+    commands: {
+      walkthrough: {
+        description: "Save the latest walkthrough as a web page",
+        hint: "a file name (optional)",
+        async run(name, { session }) {
+          if (!session.state) return "There is no walkthrough yet. Ask for one, as in: walk me through this change.";
+          const { savePage } = await import("./page.ts");
+          return savePage(session.state.latest, session.params.cwd, name);
+        },
+      },
+    },
+  };
+}
