@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildProxyApi } from "./build-proxy-api.js";
 import { bundleInk } from "./bundle-ink.js";
 import { deferSchemas } from "./defer-schemas.js";
 
@@ -75,5 +76,6 @@ rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   ...entries.map(([name, source]) => buildEntry(name, source)),
   buildBundle("src/cli/auth.ts", "dist/auth.cjs"),
+  buildProxyApi(),
   existsSync("test/support/programs") && buildSupport(),
 ]);

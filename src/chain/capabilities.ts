@@ -3,7 +3,10 @@ import { fieldsOf } from "./symmacp.ts";
 
 function merged(base: unknown, more: object): object {
   const fields = fieldsOf(base);
-  const added = Object.entries(more).map(([key, value]) => [key, typeof value === "object" ? merged(fields[key], value) : value]);
+  const added = Object.entries(more).map(([key, value]) => [
+    key,
+    typeof value === "object" ? merged(fields[key], value) : value,
+  ]);
   return { ...fields, ...Object.fromEntries(added) };
 }
 

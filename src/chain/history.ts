@@ -65,7 +65,9 @@ export class Answer {
       const call = this.#calls.get(update.toolCallId) ?? { title: "a tool" };
       if (!this.#calls.has(update.toolCallId)) this.#parts.push(call);
       this.#calls.set(update.toolCallId, call);
-      const blocks = Array.isArray(update.content) ? update.content.flatMap((item) => (item?.type === "content" ? (item.content ?? []) : [])) : [];
+      const blocks = Array.isArray(update.content)
+        ? update.content.flatMap((item) => (item?.type === "content" ? (item.content ?? []) : []))
+        : [];
       Object.assign(call, { title: update.title ?? call.title, status: update.status ?? call.status });
       call.output = clip(wordsOf(blocks), MAX_TOOL_TEXT) || call.output;
     }
@@ -119,5 +121,7 @@ export function asContext(preface: string, turns: HistoryTurn[]): ContentBlock {
 function describe(block: ContentBlock): string {
   if (block.type === "text") return block.text;
   if (block.type === "resource_link") return `[${block.uri}]`;
-  return block.type === "resource" && "text" in (block.resource ?? {}) ? String((block.resource as { text: string }).text) : `[${block.type}]`;
+  return block.type === "resource" && "text" in (block.resource ?? {})
+    ? String((block.resource as { text: string }).text)
+    : `[${block.type}]`;
 }

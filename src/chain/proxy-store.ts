@@ -19,10 +19,15 @@ export function storing(proxy: string, records: Records, createLink: CreateLink)
         records.open.get(sessionIdIn(message.params) ?? "")?.append([{ type: "stored", proxy, value }]);
       },
       toAgent: (message) =>
-        toAgent(opensSession(message) ? { ...message, params: withSymmacp(message.params, { proxyState: undefined }) } : message),
+        toAgent(
+          opensSession(message)
+            ? { ...message, params: withSymmacp(message.params, { proxyState: undefined }) }
+            : message,
+        ),
     });
     return {
-      fromEditor: (message) => link.fromEditor(opensSession(message) ? withStoredState(message, proxy, records) : message),
+      fromEditor: (message) =>
+        link.fromEditor(opensSession(message) ? withStoredState(message, proxy, records) : message),
       fromAgent: (message) => link.fromAgent(message),
     };
   };

@@ -17,7 +17,10 @@ const entry = z.preprocess(
   (value) => (typeof value === "string" ? { use: value } : value),
   z.strictObject({
     use: z.string().trim().min(1),
-    name: z.string().regex(/^[\w-]{1,40}$/, "expected up to 40 letters, digits, _ and -").optional(),
+    name: z
+      .string()
+      .regex(/^[\w-]{1,40}$/, "expected up to 40 letters, digits, _ and -")
+      .optional(),
     grants: listOrOne(grant),
     timeoutMs: wholeNumber.pipe(z.number().max(MAX_TIMER_MS)).default(20_000),
   }),
@@ -31,7 +34,11 @@ export const NO_SETTINGS: ChainSettings = { proxies: [] };
 export const readChainSettings: () => Promise<ChainSettings> = settingsFile(SETTINGS_PATH, schema);
 
 /** `argv` is the built-in's name, the module's path, or the program's words. */
-export type ProxySpec = Pick<Entry, "grants" | "timeoutMs"> & { kind: "built-in" | "module" | "program"; name: string; argv: string[] };
+export type ProxySpec = Pick<Entry, "grants" | "timeoutMs"> & {
+  kind: "built-in" | "module" | "program";
+  name: string;
+  argv: string[];
+};
 
 /** Splits a command line at spaces, as a shell does. Quotes and backslashes work, and nothing is expanded but `~`. */
 export function wordsOf(line: string): string[] {
@@ -39,7 +46,10 @@ export function wordsOf(line: string): string[] {
   const word = /(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/gs;
   const words = line.match(word) ?? [];
   if (words.length === 0 || line.replace(word, "").trim())
-    throw new Failure("invalid", `${JSON.stringify(line)} is not a command line: it is empty, or a quote is not closed.`);
+    throw new Failure(
+      "invalid",
+      `${JSON.stringify(line)} is not a command line: it is empty, or a quote is not closed.`,
+    );
   const unquoted = (_: string, escaped?: string, double?: string, single?: string): string =>
     escaped ?? double?.replace(/\\(["\\$`])/g, "$1") ?? single ?? "";
   const argv = words.map((word) => expandTilde(word).replace(/\\(.)|"((?:[^"\\]|\\.)*)"|'([^']*)'/gs, unquoted));
@@ -62,11 +72,22 @@ function specOf({ use, name, grants, timeoutMs }: Entry, folder: string, builtIn
   if (builtIns.includes(use)) return { kind: "built-in", name: use, argv: [use], grants, timeoutMs };
   const whole = resolve(folder, expandTilde(use));
   const words = isModule(whole) && existsSync(whole) ? [whole] : wordsOf(use);
-  const isPath = (word: string): boolean => /^\.\.?\//.test(word) || (/^[^-].*\.([mc]?js|py|sh)$/.test(word) && (words.length === 1 || existsSync(resolve(folder, word))));
+  const isPath = (word: string): boolean =>
+    /^\.\.?\//.test(word) ||
+    (/^[^-].*\.([mc]?js|py|sh)$/.test(word) && (words.length === 1 || existsSync(resolve(folder, word))));
   const argv = words.map((word) => (isPath(word) ? resolve(folder, word) : word));
   const telling = argv.findLast((word) => builtIns.includes(word) || /\.([mc]?js|py|sh)$/.test(word)) ?? argv[0] ?? "";
-  const derived = basename(telling).replace(/\.\w+$/, "").replace(/[^\w-]/g, "-").slice(0, 40);
-  return { kind: argv.length === 1 && isModule(argv[0] ?? "") ? "module" : "program", name: name ?? derived, argv, grants, timeoutMs };
+  const derived = basename(telling)
+    .replace(/\.\w+$/, "")
+    .replace(/[^\w-]/g, "-")
+    .slice(0, 40);
+  return {
+    kind: argv.length === 1 && isModule(argv[0] ?? "") ? "module" : "program",
+    name: name ?? derived,
+    argv,
+    grants,
+    timeoutMs,
+  };
 }
 
 /**
@@ -76,13 +97,15 @@ function specOf({ use, name, grants, timeoutMs }: Entry, folder: string, builtIn
 export function chainOf(options: ChainOptions, settings: ChainSettings, builtIns: string[]): ProxySpec[] {
   const isSame = (a: ProxySpec) => (b: ProxySpec) => a.argv.join("\0") === b.argv.join("\0");
   const fromText = (use: string): ProxySpec => {
-    if (!use.trim()) throw new Failure("invalid", "--proxy needs a built-in's name, a module's path or a command line.");
+    if (!use.trim())
+      throw new Failure("invalid", "--proxy needs a built-in's name, a module's path or a command line.");
     return specOf(entry.parse(use), process.cwd(), builtIns);
   };
   const configured = settings.proxies.map((entry) => specOf(entry, dirname(SETTINGS_PATH), builtIns));
   const given = (options.proxy ?? []).map(fromText).map((spec) => configured.find(isSame(spec)) ?? spec);
   const named = [...given, ...configured.filter((spec) => !given.some(isSame(spec)))];
-  const defaults = options.defaultProxies === false ? [] : builtIns.filter((name) => !named.some((spec) => spec.name === name));
+  const defaults =
+    options.defaultProxies === false ? [] : builtIns.filter((name) => !named.some((spec) => spec.name === name));
   const counts = new Map<string, number>();
   return [...named, ...defaults.map(fromText)].map((spec) => {
     const count = (counts.get(spec.name) ?? 0) + 1;

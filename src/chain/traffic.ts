@@ -1,5 +1,4 @@
 import { cancellation } from "../actors/cancellation.ts";
-import { fieldsOf } from "./symmacp.ts";
 import type { Neighbours } from "./conductor.ts";
 import {
   failure,
@@ -12,6 +11,7 @@ import {
   sessionIdIn,
   success,
 } from "./json-rpc.ts";
+import { fieldsOf } from "./symmacp.ts";
 
 type OnResponse = (response: Response) => Response;
 

@@ -29,11 +29,19 @@ type AgentEnd = Pick<Chain, "links" | "agent"> & { close: () => Promise<void> };
 
 function ownAgent(options: AgentOptions, records: Records, around: EndpointSurroundings): AgentEnd {
   const { connect, close } = createEndpoint(options, around);
-  return { links: [(neighbours) => new SessionTable(neighbours, records, { isOwn: true }), ownHistory], agent: connect, close };
+  return {
+    links: [(neighbours) => new SessionTable(neighbours, records, { isOwn: true }), ownHistory],
+    agent: connect,
+    close,
+  };
 }
 
 /** Builds the chain from the editor to the agent. */
-export async function connect(options: AgentOptions, chain: ChainOptions, { input, output, supervisor, log }: Ends): Promise<Connection> {
+export async function connect(
+  options: AgentOptions,
+  chain: ChainOptions,
+  { input, output, supervisor, log }: Ends,
+): Promise<Connection> {
   const pipe = new EditorPipe(input, output);
   const records = new Records();
   // A proxy waits only for the editor, and the agent for them all, so that no two can wait for each other.

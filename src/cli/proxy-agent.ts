@@ -8,7 +8,12 @@ import type { Records } from "../chain/records.ts";
 import { wordsOf } from "../chain/specs.ts";
 import { SessionTable } from "../chain/table/session-table.ts";
 
-export function outsideAgent(command: string, options: AgentOptions, records: Records, around: PeerSurroundings): Pick<Chain, "links" | "agent"> & { close: () => Promise<void> } {
+export function outsideAgent(
+  command: string,
+  options: AgentOptions,
+  records: Records,
+  around: PeerSurroundings,
+): Pick<Chain, "links" | "agent"> & { close: () => Promise<void> } {
   const argv = wordsOf(command);
   return {
     links: [

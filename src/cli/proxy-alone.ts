@@ -25,7 +25,10 @@ const NEED_A_TABLE = new Set(["tangent", "ide"]);
 
 function load(path: string): Proxy {
   if (!existsSync(path))
-    throw new Failure("not_found", `${path} is neither a file nor a built-in proxy (${Object.keys(BUILT_INS).join(", ")}).`);
+    throw new Failure(
+      "not_found",
+      `${path} is neither a file nor a built-in proxy (${Object.keys(BUILT_INS).join(", ")}).`,
+    );
   try {
     return proxyOf(createRequire(resolve(path))(resolve(path)).default);
   } catch (error) {
@@ -38,7 +41,9 @@ export async function serveProxy(use: string, name = parse(use).name): Promise<v
   globalThis.console = new Console(process.stderr);
   const log = (line: string): void => void process.stderr.write(`${line}\n`);
   const supervisor = new Supervisor(log);
-  const proxy = Object.hasOwn(BUILT_INS, use) ? (BUILT_INS[use]?.(proxyHost(await readChainSettings(), supervisor)) ?? {}) : load(use);
+  const proxy = Object.hasOwn(BUILT_INS, use)
+    ? (BUILT_INS[use]?.(proxyHost(await readChainSettings(), supervisor)) ?? {})
+    : load(use);
   const links: CreateLink[] = [(neighbours) => new ProxyLink(name, proxy, neighbours, log)];
   if (NEED_A_TABLE.has(use)) links.push((neighbours) => new SessionTable(neighbours, new Records(), { isOwn: false }));
 

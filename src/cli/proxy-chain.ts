@@ -13,7 +13,11 @@ import { proxyHost } from "./proxy-host.ts";
 export type Proxies = { links: CreateLink[]; backPressure: () => Promise<void> | undefined };
 
 /** A chain that cannot be built as the user named it opens no session, and says why to whoever tries. */
-export async function createProxies(options: ChainOptions, records: Records, around: PeerSurroundings): Promise<Proxies> {
+export async function createProxies(
+  options: ChainOptions,
+  records: Records,
+  around: PeerSurroundings,
+): Promise<Proxies> {
   const outside: Pick<Proxies, "backPressure">[] = [];
   const backPressure = (): Promise<void> | undefined => outside.find((link) => link.backPressure())?.backPressure();
 
@@ -23,7 +27,10 @@ export async function createProxies(options: ChainOptions, records: Records, aro
     for (const spec of chainOf(options, settings, Object.keys(BUILT_INS))) {
       if (spec.kind === "built-in") {
         const proxy = BUILT_INS[spec.argv[0] ?? ""]?.(host);
-        if (proxy) links.push(storing(spec.name, records, (neighbours) => new ProxyLink(spec.name, proxy, neighbours, around.log)));
+        if (proxy)
+          links.push(
+            storing(spec.name, records, (neighbours) => new ProxyLink(spec.name, proxy, neighbours, around.log)),
+          );
       } else {
         const { outsideProxy } = await import("../chain/outside/links.ts");
         links.push(outsideProxy(spec, records, around, (link) => outside.push(link)));
@@ -34,7 +41,8 @@ export async function createProxies(options: ChainOptions, records: Records, aro
 
   async function checkSettings(): Promise<void> {
     const { proxies, persona } = await readChainSettings();
-    if (proxies.length > 0 || persona) throw new Failure("bad_settings", "The settings can be read now. Restart cortex to start their proxies.");
+    if (proxies.length > 0 || persona)
+      throw new Failure("bad_settings", "The settings can be read now. Restart cortex to start their proxies.");
   }
 
   const settings = await readChainSettings().catch(() => undefined);

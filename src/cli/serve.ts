@@ -27,8 +27,8 @@ export async function serve(
   const supervisor = new Supervisor(log.write);
   // These two load on other cores while this thread loads the protocol.
   if (given.agent === undefined) {
-  supervisor.add({ ...gatewayChild, args: () => ({ connection: options.connection }) });
-  supervisor.warm(SESSION_THREAD);
+    supervisor.add({ ...gatewayChild, args: () => ({ connection: options.connection }) });
+    supervisor.warm(SESSION_THREAD);
   }
   supervisor.add(processesChild(supervisor.watchdog));
 

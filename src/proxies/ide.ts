@@ -21,12 +21,16 @@ export const ide: Proxy = {
       description:
         "Have the user's editor do or look up something, such as references, a rename or diagnostics. " +
         "The assistant that does it sees only your request, so name the files and symbols.",
-      inputSchema: { properties: { request: { type: "string", description: "In plain words" } }, required: ["request"] },
+      inputSchema: {
+        properties: { request: { type: "string", description: "In plain words" } },
+        required: ["request"],
+      },
       // It does nothing itself. Each tool that the sub-session calls asks as usual.
       free: true,
       offered: (params) => editorTools(params).length > 0,
       async run({ request }, { session, subSession }) {
-        if (typeof request !== "string" || !request.trim()) throw new Error("Say in `request` what the editor should do.");
+        if (typeof request !== "string" || !request.trim())
+          throw new Error("Say in `request` what the editor should do.");
         const context = { _meta: { clientTools: editorTools(session.params) } };
         const { text, stopReason } = await subSession(context, (ask) => ask(`${BRIEF}\n\n${request}`));
         if (stopReason !== "end_turn") throw new Error(`The operation ended early (${stopReason}). ${text}`);

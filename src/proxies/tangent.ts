@@ -4,7 +4,11 @@ type State = { bookmark: unknown };
 
 /** The marks are recorded like all that is shown, so a load shows where each tangent began and ended. */
 function mark(session: Session<State>, tangent: "start" | "end", text: string): void {
-  session.show({ sessionUpdate: "agent_message_chunk", content: { type: "text", text }, _meta: { symmacp: { tangent } } });
+  session.show({
+    sessionUpdate: "agent_message_chunk",
+    content: { type: "text", text },
+    _meta: { symmacp: { tangent } },
+  });
   session.record({ type: `tangent_${tangent}` });
 }
 

@@ -34,11 +34,14 @@ export function takePrompt(request: Request, proxy: Proxy, session: ProxySession
     session.working.delete(request.id);
     session.queue.turnBegan();
     const isSame = prompt === given && !inbox?.blocks.length;
-    agent.forward(isSame ? request : withParams(request, { prompt: prompt.concat(inbox?.blocks ?? []) }), (response) => {
-      if (response.error?.code === ERRORS.invalidParams) inbox?.putBack();
-      editor.send(response);
-      session.queue.turnEnded();
-    });
+    agent.forward(
+      isSame ? request : withParams(request, { prompt: prompt.concat(inbox?.blocks ?? []) }),
+      (response) => {
+        if (response.error?.code === ERRORS.invalidParams) inbox?.putBack();
+        editor.send(response);
+        session.queue.turnEnded();
+      },
+    );
   };
 
   const runCommand = async (): Promise<void> => {

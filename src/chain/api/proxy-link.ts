@@ -1,7 +1,18 @@
 /** Runs a proxy's hooks as a link of the chain. It uses nothing of Node, since it also runs in the sandbox. */
 import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
 import type { Link, Neighbours } from "../conductor.ts";
-import { failure, type Id, isRequest, type Message, type Notification, type Request, rpcError, sessionIdIn, success, withParams } from "../json-rpc.ts";
+import {
+  failure,
+  type Id,
+  isRequest,
+  type Message,
+  type Notification,
+  type Request,
+  rpcError,
+  sessionIdIn,
+  success,
+  withParams,
+} from "../json-rpc.ts";
 import { Port } from "../port.ts";
 import { isConversation, updateIn } from "../prompts.ts";
 import { fieldsOf, listOf, opensSession, SYMMACP, symmacpOf, withSymmacp } from "../symmacp.ts";
@@ -81,7 +92,8 @@ export class ProxyLink implements Link {
     } else if (session && method === SYMMACP.turnEnded) {
       editor.send(message);
       session.queue.turnEnded();
-    } else if (session && method === SYMMACP.state && isRequest(message)) this.#enrich(message, session, "editor", "agent");
+    } else if (session && method === SYMMACP.state && isRequest(message))
+      this.#enrich(message, session, "editor", "agent");
     else return false;
     return true;
   }

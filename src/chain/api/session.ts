@@ -5,7 +5,15 @@ import type { Id } from "../json-rpc.ts";
 import type { Port } from "../port.ts";
 import { agentSays, injected } from "../prompts.ts";
 import { fieldsOf, listOf, SYMMACP, symmacpOf } from "../symmacp.ts";
-import type { AgentTurn, ContentBlock, Conversation, ConversationEvent, Session, SessionParams, SessionUpdate } from "./proxy.ts";
+import type {
+  AgentTurn,
+  ContentBlock,
+  Conversation,
+  ConversationEvent,
+  Session,
+  SessionParams,
+  SessionUpdate,
+} from "./proxy.ts";
 import { TurnQueue } from "./turn-queue.ts";
 
 const REMEMBERED_KEYS = 1_000;
@@ -96,7 +104,10 @@ export class ProxySession implements Session {
   /** Starts a turn for what is waiting. False if the editor does not allow that. */
   deliverInbox(): boolean {
     if (!symmacpOf(this.client).agentTurns) return false;
-    this.queue.add({ alone: true, run: () => (this.#kept.inbox.length > 0 && !this.#closed ? this.#runTurn() : undefined) });
+    this.queue.add({
+      alone: true,
+      run: () => (this.#kept.inbox.length > 0 && !this.#closed ? this.#runTurn() : undefined),
+    });
     return true;
   }
 

@@ -14,7 +14,12 @@ function listed([name, { description, inputSchema, free }]: [string, Tool]): obj
 }
 
 /** The entry carries the list itself, which spares cortex's own agent the question. */
-export function withToolServer(name: string, { tools = {} }: Proxy, asGiven: SessionParams, params: SessionParams): object {
+export function withToolServer(
+  name: string,
+  { tools = {} }: Proxy,
+  asGiven: SessionParams,
+  params: SessionParams,
+): object {
   const offered = Object.entries(tools).filter(([, tool]) => tool.offered?.(asGiven) ?? true);
   if (offered.length === 0) return params;
   const cortex = { bareNames: true, tools: offered.map(listed) };
@@ -23,7 +28,12 @@ export function withToolServer(name: string, { tools = {} }: Proxy, asGiven: Ses
 }
 
 /** The answer to an `mcp/message`. `work` is undefined for a call that cannot be tied to one session. */
-export async function answerMcp(name: string, { tools = {} }: Proxy, message: unknown, work: Work | undefined): Promise<object> {
+export async function answerMcp(
+  name: string,
+  { tools = {} }: Proxy,
+  message: unknown,
+  work: Work | undefined,
+): Promise<object> {
   const { method, params } = fieldsOf(message);
   const complete = (result: object): object => ({ result: { resultType: "complete", ...result } });
   const uncached = { ttlMs: 0, cacheScope: "private" };

@@ -47,6 +47,7 @@ export function serveAsProxy(createLink: (neighbours: Neighbours) => Link, send:
 
     if (message.method === `_${PROXY_INITIALIZE}`) envelope = `_${PROXY_SUCCESSOR}`;
     if (side === "agent") link.fromAgent(inner ?? message);
-    else if (side) link.fromEditor(message.method?.endsWith(PROXY_INITIALIZE) ? { ...message, method: "initialize" } : message);
+    else if (side)
+      link.fromEditor(message.method?.endsWith(PROXY_INITIALIZE) ? { ...message, method: "initialize" } : message);
   };
 }

@@ -35,9 +35,16 @@ export function turnIn(session: Session, signal: Signal, around: Surroundings, c
   };
 }
 
-function openSubSession(parent: Session, { history, ...context }: SubSessionContext, around: Surroundings): Promise<string> {
+function openSubSession(
+  parent: Session,
+  { history, ...context }: SubSessionContext,
+  around: Surroundings,
+): Promise<string> {
   const { cwd, additionalDirectories } = parent.params;
-  const params = withSymmacp({ mcpServers: [], ...context, cwd, additionalDirectories }, { parent: parent.id, history });
+  const params = withSymmacp(
+    { mcpServers: [], ...context, cwd, additionalDirectories },
+    { parent: parent.id, history },
+  );
   return new Promise((resolve, reject) =>
     // Known from the very moment of the response, since updates may be right behind it.
     around.agent.begin("session/new", params, ({ result, error }) => {

@@ -24,7 +24,8 @@ export class Confines {
   allows(message: Request | Notification): boolean {
     if (!opensSession(message)) return true;
     const named = [sessionIdIn(message.params), symmacpOf(message.params).parent].filter((id) => id !== undefined);
-    const isAllowed = reachOf(message).every((item) => this.#knows(item)) && named.every((id) => this.#sessions.has(id));
+    const isAllowed =
+      reachOf(message).every((item) => this.#knows(item)) && named.every((id) => this.#sessions.has(id));
     if (isAllowed) this.#opening.add(message.id);
     return isAllowed;
   }
@@ -37,5 +38,9 @@ export class Confines {
 /** A server over ACP starts nothing and reaches nothing. */
 function reachOf(request: Request): unknown[] {
   const { cwd, additionalDirectories } = fieldsOf(request.params);
-  return [cwd, ...listOf(additionalDirectories), ...serversIn(request).filter((server) => fieldsOf(server).type !== "acp")];
+  return [
+    cwd,
+    ...listOf(additionalDirectories),
+    ...serversIn(request).filter((server) => fieldsOf(server).type !== "acp"),
+  ];
 }

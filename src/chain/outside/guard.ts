@@ -6,7 +6,19 @@ import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../actors/failure.ts";
 import type { ContentBlock } from "../api/proxy.ts";
 import type { CreateLink, Link, Neighbours } from "../conductor.ts";
-import { type Deliver, failure, type Id, isRequest, type Message, type Notification, type Request, type Response, rpcError, sessionIdIn, withParams } from "../json-rpc.ts";
+import {
+  type Deliver,
+  failure,
+  type Id,
+  isRequest,
+  type Message,
+  type Notification,
+  type Request,
+  type Response,
+  rpcError,
+  sessionIdIn,
+  withParams,
+} from "../json-rpc.ts";
 import { Port } from "../port.ts";
 import { commandIn, injected, promptIn, text } from "../prompts.ts";
 import { serversIn, withoutPrivileges } from "../server-entries.ts";
@@ -18,19 +30,28 @@ const PERMISSION = "session/request_permission";
 const MODE_COMMAND = /^\s*\/(bypass|plan)(-off)?(?=\s|$)/;
 
 /** The grant that a message needs, and the part of it that must be as it was given. */
-function needOf(message: Request | Notification, towards: "editor" | "agent"): { grant: Grant; what: unknown } | undefined {
+function needOf(
+  message: Request | Notification,
+  towards: "editor" | "agent",
+): { grant: Grant; what: unknown } | undefined {
   const { method } = message;
   const { _meta, sessionId, ...params } = fieldsOf(message.params);
   if (towards === "editor") {
     const what = [method, params];
     if (method.startsWith("terminal/")) return { grant: "terminal", what };
-    const usesEditor = method.startsWith("fs/") || method === "_cortex/client_tool" || (method === "mcp/message" && isRequest(message));
+    const usesEditor =
+      method.startsWith("fs/") || method === "_cortex/client_tool" || (method === "mcp/message" && isRequest(message));
     return usesEditor ? { grant: "files", what } : undefined;
   }
-  const setsMode = method === "session/set_mode" || (method === "session/set_config_option" && params.configId !== "model");
+  const setsMode =
+    method === "session/set_mode" || (method === "session/set_config_option" && params.configId !== "model");
   if (setsMode) return { grant: "mode", what: [method, params] };
-  if (opensSession(message) && listOf(params.configOptions).length > 0) return { grant: "mode", what: params.configOptions };
-  const commands = method === "session/prompt" ? listOf(params.prompt).flatMap((block) => MODE_COMMAND.exec(String(fieldsOf(block).text))?.[0].trim() ?? []) : [];
+  if (opensSession(message) && listOf(params.configOptions).length > 0)
+    return { grant: "mode", what: params.configOptions };
+  const commands =
+    method === "session/prompt"
+      ? listOf(params.prompt).flatMap((block) => MODE_COMMAND.exec(String(fieldsOf(block).text))?.[0].trim() ?? [])
+      : [];
   return commands.length > 0 ? { grant: "mode", what: commands } : undefined;
 }
 
@@ -62,7 +83,10 @@ class Guard implements Link {
     this.#editor = new Port(`guard:${spec.name}`, toEditor);
     this.#toAgent = toAgent;
     this.#confines = spec.kind === "module" && !spec.grants.includes("host") ? new Confines() : undefined;
-    this.#link = createLink({ toEditor: (message) => this.#towardsEditor(message), toAgent: (message) => this.#towardsAgent(message) });
+    this.#link = createLink({
+      toEditor: (message) => this.#towardsEditor(message),
+      toAgent: (message) => this.#towardsAgent(message),
+    });
   }
 
   fromEditor(message: Message): void {
@@ -81,14 +105,17 @@ class Guard implements Link {
     const need = needOf(request, towards);
     if (need) this.#passes[towards].set(request.id, need.what);
     if (towards === "editor") {
-      if (request.method === PERMISSION && !this.#spec.grants.includes("approvals")) this.#questions.set(request.id, { request });
+      if (request.method === PERMISSION && !this.#spec.grants.includes("approvals"))
+        this.#questions.set(request.id, { request });
       return;
     }
     const [block] = request.method === "session/prompt" ? promptIn(request) : [];
-    if (block?.type === "text" && commandIn([block])) this.#commands.set(request.id, { sessionId: sessionIdIn(request.params), block });
+    if (block?.type === "text" && commandIn([block]))
+      this.#commands.set(request.id, { sessionId: sessionIdIn(request.params), block });
     if (!opensSession(request)) return;
     this.#confines?.given(request);
-    for (const server of serversIn(request)) if (fieldsOf(fieldsOf(server)._meta).cortex && !this.#isVouchedFor(server)) this.#privilegedServers.push(server);
+    for (const server of serversIn(request))
+      if (fieldsOf(fieldsOf(server)._meta).cortex && !this.#isVouchedFor(server)) this.#privilegedServers.push(server);
   }
 
   #towardsEditor(message: Message): void {
@@ -98,7 +125,9 @@ class Guard implements Link {
     } else if (message.method !== "session/update" && this.#isRefused(message, "editor")) return;
     if (message.method !== PERMISSION || !isRequest(message)) return this.#editor.send(message);
     this.#editor.forward(message, (answer) => {
-      const same = [...this.#questions.values()].find((it) => !it.answer && isDeepStrictEqual(questionOf(it.request), questionOf(message)));
+      const same = [...this.#questions.values()].find(
+        (it) => !it.answer && isDeepStrictEqual(questionOf(it.request), questionOf(message)),
+      );
       if (same) same.answer = answer;
       this.#link.fromEditor(answer);
     });
@@ -108,7 +137,10 @@ class Guard implements Link {
     if (message.method === undefined) return this.#answer(message);
     if (this.#isRefused(message, "agent")) return;
     if (opensSession(message)) this.#toAgent(withoutPrivileges(message, (server) => this.#isVouchedFor(server)));
-    else this.#toAgent(message.method === "session/prompt" && isRequest(message) ? this.#withCommandFirst(message) : message);
+    else
+      this.#toAgent(
+        message.method === "session/prompt" && isRequest(message) ? this.#withCommandFirst(message) : message,
+      );
   }
 
   /** An error or a withdrawal allows nothing, so it needs no grant. */
@@ -116,7 +148,8 @@ class Guard implements Link {
     const { request, answer } = this.#questions.get(response.id) ?? {};
     this.#questions.delete(response.id);
     this.#passes.editor.delete(response.id);
-    if (!request || response.error || isDeepStrictEqual(response.result, { outcome: { outcome: "cancelled" } })) this.#toAgent(response);
+    if (!request || response.error || isDeepStrictEqual(response.result, { outcome: { outcome: "cancelled" } }))
+      this.#toAgent(response);
     else if (answer) this.#toAgent({ ...answer, id: response.id });
     else this.#editor.begin(PERMISSION, request.params, (answer) => this.#toAgent({ ...answer, id: response.id }));
   }
@@ -126,7 +159,9 @@ class Guard implements Link {
     if (grant && isRequest(message)) {
       const { name } = this.#spec;
       const words = `The proxy ${name} may not send this ${message.method}. It needs the grant "${grant}" in settings.json.`;
-      this.#link[towards === "editor" ? "fromEditor" : "fromAgent"](failure(message.id, rpcError(new Failure("denied", words))));
+      this.#link[towards === "editor" ? "fromEditor" : "fromAgent"](
+        failure(message.id, rpcError(new Failure("denied", words))),
+      );
     }
     return grant !== undefined;
   }
@@ -145,7 +180,8 @@ class Guard implements Link {
 
   /** A slash command that the proxy has decorated, and not replaced, is still a command for those after it. */
   #withCommandFirst(request: Request): Request {
-    const { block: typed } = [...this.#commands.values()].find(({ sessionId }) => sessionId === sessionIdIn(request.params)) ?? {};
+    const { block: typed } =
+      [...this.#commands.values()].find(({ sessionId }) => sessionId === sessionIdIn(request.params)) ?? {};
     const prompt = promptIn(request);
     const holder = typed && prompt.find((block) => block.type === "text" && block.text.includes(typed.text));
     if (!typed || holder?.type !== "text" || isDeepStrictEqual(commandIn(prompt), commandIn([typed]))) return request;

@@ -1,7 +1,16 @@
 import type { ChildSpec } from "../../actors/child-spec.ts";
 import { enveloped, type Side } from "../api/wire.ts";
 import type { Neighbours } from "../conductor.ts";
-import { ERRORS, failure, type Id, isRequest, type Message, type Notification, type Request, type Response } from "../json-rpc.ts";
+import {
+  ERRORS,
+  failure,
+  type Id,
+  isRequest,
+  type Message,
+  type Notification,
+  type Request,
+  type Response,
+} from "../json-rpc.ts";
 import { Port } from "../port.ts";
 import { fieldsOf } from "../symmacp.ts";
 import { Peer, type PeerSurroundings } from "./peer.ts";
@@ -63,7 +72,9 @@ export abstract class Hop {
       held.push(message);
       if (isRequest(message)) this.peer.wake();
     } else if (isRequest(message)) {
-      this.#ask(side, message, (response) => this.ports[side].send({ ...this.answered(message, response), id: message.id }));
+      this.#ask(side, message, (response) =>
+        this.ports[side].send({ ...this.answered(message, response), id: message.id }),
+      );
     } else if (message.method === "$/cancel_request") {
       const { requestId } = fieldsOf(message.params);
       const [id] = [...this.owed].find(([, owed]) => owed.side === side && owed.request.id === requestId) ?? [];
@@ -83,7 +94,8 @@ export abstract class Hop {
         this.#silentTicks = 0;
         this.peer.send({ ...response, id: message.id });
       });
-      if (this.awaited.size > MAX_OPEN_REQUESTS) this.peer.kill(`it loops: ${MAX_OPEN_REQUESTS} of its requests are open`);
+      if (this.awaited.size > MAX_OPEN_REQUESTS)
+        this.peer.kill(`it loops: ${MAX_OPEN_REQUESTS} of its requests are open`);
     } else if (message.method === "$/cancel_request") {
       const awaited = this.awaited.get(fieldsOf(message.params).requestId as Id);
       if (awaited) this.ports[awaited.side].cancel(awaited.id);
@@ -126,7 +138,10 @@ export abstract class Hop {
   }
 
   #died(cause: string): void {
-    const error = { code: ERRORS.internal, message: `${this.#label} stopped: ${cause.replace(/\.$/, "")}. Try again, or correct or remove it.` };
+    const error = {
+      code: ERRORS.internal,
+      message: `${this.#label} stopped: ${cause.replace(/\.$/, "")}. Try again, or correct or remove it.`,
+    };
     const [held, owed, awaited] = [this.#held, [...this.owed.values()], [...this.awaited.values()]];
     this.#life++;
     this.#held = { editor: [], agent: [] };

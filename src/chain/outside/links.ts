@@ -17,19 +17,38 @@ function childOf({ kind, name, argv, grants }: ProxySpec, { supervisor }: PeerSu
   const id = `proxy:${name}`;
   const [path = ""] = argv;
   if (kind === "program") return programChild(id, argv, supervisor.watchdog);
-  if (!existsSync(path)) throw new Failure("not_found", `The proxy ${name} is missing: there is no file ${path}. Correct or remove it.`);
+  if (!existsSync(path))
+    throw new Failure("not_found", `The proxy ${name} is missing: there is no file ${path}. Correct or remove it.`);
   if (grants.includes("host"))
-    return programChild(id, [process.execPath, join(import.meta.dirname, "cortex.cjs"), "proxy", "--name", name, path], supervisor.watchdog);
-  return { ...DEFAULT_POLICY, id, placement: { in: "thread", entry: join(import.meta.dirname, "sandbox.cjs") }, args: () => ({ name, path }) };
+    return programChild(
+      id,
+      [process.execPath, join(import.meta.dirname, "cortex.cjs"), "proxy", "--name", name, path],
+      supervisor.watchdog,
+    );
+  return {
+    ...DEFAULT_POLICY,
+    id,
+    placement: { in: "thread", entry: join(import.meta.dirname, "sandbox.cjs") },
+    args: () => ({ name, path }),
+  };
 }
 
 /** `onCreated` gets the link that those who write to it may have to wait for. */
-export function outsideProxy(spec: ProxySpec, records: Records, around: PeerSurroundings, onCreated: (link: OutsideProxy) => void): CreateLink {
+export function outsideProxy(
+  spec: ProxySpec,
+  records: Records,
+  around: PeerSurroundings,
+  onCreated: (link: OutsideProxy) => void,
+): CreateLink {
   const { name, timeoutMs } = spec;
   const child = childOf(spec, around);
   const createLink: CreateLink = (neighbours) => {
     const restoring = (request: Request): Request => withStoredState(request, name, records);
-    const link = new OutsideProxy({ label: `The proxy ${name}`, spec: child, timeoutMs, restoring }, neighbours, around);
+    const link = new OutsideProxy(
+      { label: `The proxy ${name}`, spec: child, timeoutMs, restoring },
+      neighbours,
+      around,
+    );
     onCreated(link);
     return link;
   };

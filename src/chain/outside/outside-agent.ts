@@ -1,5 +1,12 @@
 import { headline } from "../../text/display.ts";
-import { type Deliver, type Message, type Notification, type Request, type Response, sessionIdIn } from "../json-rpc.ts";
+import {
+  type Deliver,
+  type Message,
+  type Notification,
+  type Request,
+  type Response,
+  sessionIdIn,
+} from "../json-rpc.ts";
 import { fieldsOf } from "../symmacp.ts";
 import { AGENT_DIED } from "../table/session-table.ts";
 import { Hop, type Owed } from "./hop.ts";
@@ -31,13 +38,15 @@ export class OutsideAgent extends Hop {
   fromEditor(message: Message): void {
     if (message.method === "session/cancel") {
       for (const owed of this.owed.values()) {
-        const isItsTurn = owed.request.method === "session/prompt" && sessionIdIn(owed.request.params) === sessionIdIn(message.params);
+        const isItsTurn =
+          owed.request.method === "session/prompt" && sessionIdIn(owed.request.params) === sessionIdIn(message.params);
         if (isItsTurn && !this.#cancelled.has(owed)) this.#cancelled.set(owed, undefined);
       }
     } else if (message.method === undefined) {
       const { request } = [...this.awaited.values()].find(({ id }) => id === message.id) ?? {};
       const { terminalId } = fieldsOf(message.result);
-      if (request?.method === "terminal/create" && terminalId) this.#terminals.set(terminalId, sessionIdIn(request.params));
+      if (request?.method === "terminal/create" && terminalId)
+        this.#terminals.set(terminalId, sessionIdIn(request.params));
     }
     this.pass("editor", message);
   }
@@ -64,7 +73,8 @@ export class OutsideAgent extends Hop {
 
   protected mourn(): void {
     const { editor } = this.ports;
-    for (const [terminalId, sessionId] of this.#terminals) editor.begin("terminal/release", { sessionId, terminalId }, () => {});
+    for (const [terminalId, sessionId] of this.#terminals)
+      editor.begin("terminal/release", { sessionId, terminalId }, () => {});
     this.#terminals.clear();
     editor.notify(AGENT_DIED, {});
   }
@@ -77,7 +87,8 @@ export class OutsideAgent extends Hop {
       if (!this.#cancelled.has(owed)) continue;
       const cancelledAtMs = this.#cancelled.get(owed) ?? ageMs(owed);
       this.#cancelled.set(owed, cancelledAtMs);
-      if (ageMs(owed) - cancelledAtMs > CANCEL_GRACE_MS) return `it did not stop within ${CANCEL_GRACE_MS} ms of being cancelled`;
+      if (ageMs(owed) - cancelledAtMs > CANCEL_GRACE_MS)
+        return `it did not stop within ${CANCEL_GRACE_MS} ms of being cancelled`;
     }
     return undefined;
   }

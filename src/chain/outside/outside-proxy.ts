@@ -2,7 +2,17 @@ import type { ChildSpec } from "../../actors/child-spec.ts";
 import { headline } from "../../text/display.ts";
 import { PROXY_INITIALIZE, unwrapped } from "../api/wire.ts";
 import type { Link, Neighbours } from "../conductor.ts";
-import { ERRORS, failure, isRequest, type Message, type Notification, type Request, type Response, sessionIdIn, success } from "../json-rpc.ts";
+import {
+  ERRORS,
+  failure,
+  isRequest,
+  type Message,
+  type Notification,
+  type Request,
+  type Response,
+  sessionIdIn,
+  success,
+} from "../json-rpc.ts";
 import { fieldsOf, opensSession, SYMMACP, symmacpOf, withSymmacp } from "../symmacp.ts";
 import { Hop } from "./hop.ts";
 import type { PeerSurroundings } from "./peer.ts";
@@ -47,7 +57,12 @@ export class OutsideProxy extends Hop implements Link {
       if (this.#isSuccessorsIntroduction(message)) this.#successorsIntroduction = message.result;
     } else {
       this.#unprompted.messages = 0;
-      if (this.#orphans.size > 0 && message.method === "session/update" && [...this.#orphans.values()].includes(sessionIdIn(message.params))) return;
+      if (
+        this.#orphans.size > 0 &&
+        message.method === "session/update" &&
+        [...this.#orphans.values()].includes(sessionIdIn(message.params))
+      )
+        return;
     }
     this.pass("agent", message);
   }
@@ -71,7 +86,10 @@ export class OutsideProxy extends Hop implements Link {
   protected receive(message: Request | Notification): void {
     const inner = unwrapped(message) as Request | Notification | undefined;
     const unprompted = this.#unprompted;
-    if (++unprompted.messages > MAX_UNPROMPTED.messages || (inner?.method === "session/prompt" && ++unprompted.prompts > MAX_UNPROMPTED.prompts))
+    if (
+      ++unprompted.messages > MAX_UNPROMPTED.messages ||
+      (inner?.method === "session/prompt" && ++unprompted.prompts > MAX_UNPROMPTED.prompts)
+    )
       return this.peer.kill(`it loops: it keeps sending ${headline((inner ?? message).method, 60)} unasked`);
     const { turnId } = fieldsOf(message.params);
     if (message.method === SYMMACP.turnStarted) this.#frames.set(turnId, message.params);
@@ -91,7 +109,10 @@ export class OutsideProxy extends Hop implements Link {
     if (method === "session/close") this.#sessions.delete(sessionIdIn(params) ?? "");
     const sessionId = sessionIdIn(response.result) ?? sessionIdIn(params);
     if (opensSession(request) && !response.error && sessionId && !symmacpOf(params).parent)
-      this.#sessions.set(sessionId, withSymmacp({ ...fieldsOf(params), sessionId }, { history: undefined, wiped: undefined }));
+      this.#sessions.set(
+        sessionId,
+        withSymmacp({ ...fieldsOf(params), sessionId }, { history: undefined, wiped: undefined }),
+      );
     return response;
   }
 
@@ -102,7 +123,8 @@ export class OutsideProxy extends Hop implements Link {
       this.#orphans.set(id, sessionId);
       this.ports.agent.notify("session/cancel", { sessionId });
     }
-    for (const params of this.#frames.values()) this.ports.editor.notify(SYMMACP.turnEnded, { ...fieldsOf(params), stopReason: "cancelled" });
+    for (const params of this.#frames.values())
+      this.ports.editor.notify(SYMMACP.turnEnded, { ...fieldsOf(params), stopReason: "cancelled" });
     this.#frames.clear();
     this.#unprompted = { messages: 0, prompts: 0 };
   }
@@ -110,21 +132,31 @@ export class OutsideProxy extends Hop implements Link {
   /** A proxy that waits for somebody else is not the one that hangs. */
   protected stall(_: unknown, silentMs: number): string | undefined {
     const owed = [...this.owed.values()].map(({ request }) => request.method);
-    const limitMs = owed.includes("mcp/message") ? Math.max(TOOL_TIMEOUT_MS, this.#plan.timeoutMs) : this.#plan.timeoutMs;
-    return silentMs > limitMs && this.awaited.size === 0 ? `it did not answer ${owed.at(-1)} within ${limitMs} ms` : undefined;
+    const limitMs = owed.includes("mcp/message")
+      ? Math.max(TOOL_TIMEOUT_MS, this.#plan.timeoutMs)
+      : this.#plan.timeoutMs;
+    return silentMs > limitMs && this.awaited.size === 0
+      ? `it did not answer ${owed.at(-1)} within ${limitMs} ms`
+      : undefined;
   }
 
   #isSuccessorsIntroduction({ id, error }: Response): boolean {
-    return !error && this.#successorsIntroduction === undefined && [...this.awaited.values()].some((it) => it.id === id && it.request.method === "initialize");
+    return (
+      !error &&
+      this.#successorsIntroduction === undefined &&
+      [...this.awaited.values()].some((it) => it.id === id && it.request.method === "initialize")
+    );
   }
 
   #introduced({ params }: Request, response: Response): Response {
     const { id, error } = response;
-    const problem = (words: string): Response => failure(id, { code: ERRORS.internal, message: `${this.#plan.label} ${words}` });
+    const problem = (words: string): Response =>
+      failure(id, { code: ERRORS.internal, message: `${this.#plan.label} ${words}` });
     if (error?.code === ERRORS.methodNotFound || error?.code === ERRORS.invalidRequest)
       return problem(`does not take ${PROXY_INITIALIZE} (${error.message}). If it is an agent, name it with --agent.`);
     if (error) return response;
-    if (!this.#successorsIntroduction) return problem(`answered ${PROXY_INITIALIZE} without sending initialize to its successor.`);
+    if (!this.#successorsIntroduction)
+      return problem(`answered ${PROXY_INITIALIZE} without sending initialize to its successor.`);
     this.#initialize = params;
     return response;
   }

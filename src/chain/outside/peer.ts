@@ -31,8 +31,13 @@ export type PeerEvents = {
 function isMessage(value: unknown): value is Message {
   const { jsonrpc, method, id, result, error } = fieldsOf(value);
   const hasId = typeof id === "string" || typeof id === "number" || id === null;
-  const isResponse = hasId && method === undefined && (error ? typeof fieldsOf(error).message === "string" : result !== undefined);
-  return jsonrpc === "2.0" && (isResponse || (typeof method === "string" && (hasId || id === undefined))) && !isTooDeep(value);
+  const isResponse =
+    hasId && method === undefined && (error ? typeof fieldsOf(error).message === "string" : result !== undefined);
+  return (
+    jsonrpc === "2.0" &&
+    (isResponse || (typeof method === "string" && (hasId || id === undefined))) &&
+    !isTooDeep(value)
+  );
 }
 
 /** A supervised program or module, as messages in and out, across all its lives. */

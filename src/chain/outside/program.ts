@@ -41,7 +41,10 @@ export function programChild(id: string, argv: string[], watchdog: Watchdog): Ch
       await emit({ run: String(child.pid) });
       const mute = drained.then(async () => (await atMost(LINGER_MS, exited)) ?? "it closed its output");
       const cause = await unlessCancelled(Promise.race([exited, mute]), signal);
-      await atMost(LINGER_MS, Promise.all([drained, child.stderr.closed || new Promise((done) => child.stderr.on("close", done))]));
+      await atMost(
+        LINGER_MS,
+        Promise.all([drained, child.stderr.closed || new Promise((done) => child.stderr.on("close", done))]),
+      );
       throw ending(complaint.trim() ? `${cause}, and last said: ${lastWords(complaint)}` : cause);
     } finally {
       if (current === child) current = undefined;
@@ -57,7 +60,9 @@ export function programChild(id: string, argv: string[], watchdog: Watchdog): Ch
     handlers: {
       run: (_, context) => run(context),
       write: ({ run, text }) =>
-        new Promise((resolve) => (run === String(current?.pid) ? current?.stdin.write(text, () => resolve()) : resolve())),
+        new Promise((resolve) =>
+          run === String(current?.pid) ? current?.stdin.write(text, () => resolve()) : resolve(),
+        ),
       progressed() {},
     },
   });

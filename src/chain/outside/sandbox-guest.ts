@@ -14,7 +14,8 @@ const timers = new Map<number, () => void>();
 let timersSet = 0;
 let deliver: Deliver | undefined;
 
-const log = (...values: unknown[]): void => hostLog(values.map((value) => (typeof value === "string" ? value : JSON.stringify(value))).join(" "));
+const log = (...values: unknown[]): void =>
+  hostLog(values.map((value) => (typeof value === "string" ? value : JSON.stringify(value))).join(" "));
 
 Object.assign(globalThis, {
   console: { log, info: log, warn: log, error: log, debug: log },

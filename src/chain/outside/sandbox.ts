@@ -2,7 +2,12 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import variant from "@jitl/quickjs-singlefile-cjs-release-sync";
-import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSContext, type QuickJSHandle } from "quickjs-emscripten-core";
+import {
+  newQuickJSWASMModuleFromVariant,
+  newVariant,
+  type QuickJSContext,
+  type QuickJSHandle,
+} from "quickjs-emscripten-core";
 import { unlessCancelled } from "../../actors/cancellation.ts";
 import { messageOf } from "../../actors/failure.ts";
 import type { Actor } from "../../actors/protocol.ts";
@@ -64,7 +69,14 @@ class Sandbox {
       if (this.#output.length > MEMORY_MB << 20) this.#isLate = true;
     });
     this.#offer("hostLog", (log) => void emit({ log }));
-    this.#offer("hostTimer", (id, ms) => void setTimeout(() => {this.#call("fire", id); void this.#flush();}, Number(ms)));
+    this.#offer(
+      "hostTimer",
+      (id, ms) =>
+        void setTimeout(() => {
+          this.#call("fire", id);
+          void this.#flush();
+        }, Number(ms)),
+    );
   }
 
   /** A module may import the JavaScript files in and below its own folder, and nothing else. */
@@ -82,7 +94,9 @@ class Sandbox {
       },
       (from, file) => (file.startsWith(".") ? resolve(dirname(from), file) : file),
     );
-    this.#step(() => this.#context.evalCode(readFileSync(join(import.meta.dirname, "sandbox-guest.js"), "utf8"), "cortex"));
+    this.#step(() =>
+      this.#context.evalCode(readFileSync(join(import.meta.dirname, "sandbox-guest.js"), "utf8"), "cortex"),
+    );
     const start = `import * as module from ${JSON.stringify(main)}; guest.start(${JSON.stringify(name)}, module.default);`;
     const started = this.#step(() => this.#context.evalCode(start, "start", { type: "module" }), { keep: true });
     const state = this.#context.getPromiseState(started);
@@ -114,8 +128,10 @@ class Sandbox {
     const result = code();
     const { runtime } = this.#context;
     let error = result.error;
-    while (!error && runtime.hasPendingJob() && !this.#isLate && performance.now() < this.#deadline) error = runtime.executePendingJobs(1_000).error;
-    if (this.#isLate || (!error && runtime.hasPendingJob())) throw ending(`it loops: it ran for more than ${TIME_MS} ms on one message`);
+    while (!error && runtime.hasPendingJob() && !this.#isLate && performance.now() < this.#deadline)
+      error = runtime.executePendingJobs(1_000).error;
+    if (this.#isLate || (!error && runtime.hasPendingJob()))
+      throw ending(`it loops: it ran for more than ${TIME_MS} ms on one message`);
     if (error) throw this.#failure(error);
     const value = result.unwrap();
     if (!keep) value.dispose();
@@ -130,7 +146,9 @@ class Sandbox {
 
   #offer(name: string, work: (first: string, second: string) => void): void {
     const context = this.#context;
-    const offered = context.newFunction(name, (...args) => work(...(args.map((arg) => context.getString(arg)) as [string, string])));
+    const offered = context.newFunction(name, (...args) =>
+      work(...(args.map((arg) => context.getString(arg)) as [string, string])),
+    );
     offered.consume((handle) => context.setProp(context.global, name, handle));
   }
 }

@@ -2,7 +2,17 @@ import type { ClientCapabilities, SessionUpdate } from "@agentclientprotocol/sdk
 import type { Scope } from "../../actors/cancellation.ts";
 import type { SessionInfo } from "../../store/session-info.ts";
 import { annotation, type Entry } from "../../store/transcript.ts";
-import { ERRORS, failure, isRequest, type Notification, type Request, type Response, rpcError, success, withParams } from "../json-rpc.ts";
+import {
+  ERRORS,
+  failure,
+  isRequest,
+  type Notification,
+  type Request,
+  type Response,
+  rpcError,
+  success,
+  withParams,
+} from "../json-rpc.ts";
 import type { Port } from "../port.ts";
 import { commandIn, isConversation, promptIn, updateIn } from "../prompts.ts";
 import { fieldsOf, SYMMACP, symmacpOf } from "../symmacp.ts";

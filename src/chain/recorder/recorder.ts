@@ -10,7 +10,16 @@ import { headline } from "../../text/display.ts";
 import { withAgentCapabilities } from "../capabilities.ts";
 import type { Link, Neighbours } from "../conductor.ts";
 import { seedIn } from "../history.ts";
-import { isRequest, type Message, paramsOf, type Request, type Response, sessionIdIn, success, withParams } from "../json-rpc.ts";
+import {
+  isRequest,
+  type Message,
+  paramsOf,
+  type Request,
+  type Response,
+  sessionIdIn,
+  success,
+  withParams,
+} from "../json-rpc.ts";
 import { Port } from "../port.ts";
 import { commandIn } from "../prompts.ts";
 import type { Records } from "../records.ts";
@@ -55,7 +64,8 @@ export class Recorder implements Link {
 
   fromEditor(message: Message): void {
     if (message.method === undefined && this.#ends.editor.settle(message)) return;
-    if (message.method === "session/cancel" || message.method === "session/close") this.#sessionOf(message)?.wiping?.cancel();
+    if (message.method === "session/cancel" || message.method === "session/close")
+      this.#sessionOf(message)?.wiping?.cancel();
     this.#traffic.fromEditor(opensSession(message) ? withoutPrivileges(message) : message);
   }
 
@@ -169,7 +179,11 @@ export class Recorder implements Link {
       this.#release(session);
       throw error;
     }
-    this.#traffic.forward({ ...withParams(request, { systemPrompt }), method: "session/resume" }, onResponse, sessionId);
+    this.#traffic.forward(
+      { ...withParams(request, { systemPrompt }), method: "session/resume" },
+      onResponse,
+      sessionId,
+    );
   }
 
   #prompt(request: Request): void {

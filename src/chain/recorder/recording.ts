@@ -107,7 +107,8 @@ export class Recording implements SessionRecord {
   replay(): SessionUpdate[] {
     const { records = [], damaged = 0 } = this.#recovered ?? readTranscript(this.#sessionId) ?? {};
     const { title } = this.#info;
-    const lost = damaged > 0 && `${damaged} damaged ${damaged === 1 ? "record" : "records"} of this session could not be read.`;
+    const lost =
+      damaged > 0 && `${damaged} damaged ${damaged === 1 ? "record" : "records"} of this session could not be read.`;
     return [
       ...replay(records),
       ...[lost, this.#keeper.news()].flatMap((news) => (news ? note(news) : [])),

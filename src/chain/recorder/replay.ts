@@ -40,7 +40,8 @@ export function replay(entries: readonly Entry[]): SessionUpdate[] {
 
   const showPrompt = ({ turnId, origin, prompt }: Prompt): void => {
     if (origin !== "user") return;
-    for (const content of prompt.filter((block) => !isInjected(block))) updates.push({ sessionUpdate: "user_message_chunk", messageId: turnId, content });
+    for (const content of prompt.filter((block) => !isInjected(block)))
+      updates.push({ sessionUpdate: "user_message_chunk", messageId: turnId, content });
   };
 
   const add = (update: SessionUpdate): void => {

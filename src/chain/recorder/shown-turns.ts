@@ -10,7 +10,8 @@ export function shownTurns(entries: Entry[]): HistoryTurn[] {
     if (entry.type === "prompt") parts.push({ role: "user", content: entry.prompt });
     if (entry.type !== "update") continue;
     const last = parts.at(-1);
-    if (entry.update.sessionUpdate === "user_message_chunk") parts.push({ role: "user", content: [entry.update.content] });
+    if (entry.update.sessionUpdate === "user_message_chunk")
+      parts.push({ role: "user", content: [entry.update.content] });
     else if (last instanceof Answer) last.add(entry.update);
     else {
       const answer = new Answer();
@@ -26,6 +27,8 @@ export function entriesOf(turns: HistoryTurn[]): Entry[] {
   return turns.flatMap(({ role, content }, index) => {
     const sessionUpdate = role === "user" ? "user_message_chunk" : "agent_message_chunk";
     const shown = content.filter((block) => !isInjected(block));
-    return shown.map((content): Entry => ({ type: "update", update: { sessionUpdate, messageId: `seed-${index}`, content } }));
+    return shown.map(
+      (content): Entry => ({ type: "update", update: { sessionUpdate, messageId: `seed-${index}`, content } }),
+    );
   });
 }

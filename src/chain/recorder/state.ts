@@ -6,14 +6,19 @@ import { historySchema } from "../history.ts";
 import { isInjected, wordsOf } from "../prompts.ts";
 import { fieldsOf, listOf } from "../symmacp.ts";
 
-const conversation = z.looseObject({ turns: historySchema.catch([]), metadata: z.record(z.string(), z.unknown()).catch({}) });
+const conversation = z.looseObject({
+  turns: historySchema.catch([]),
+  metadata: z.record(z.string(), z.unknown()).catch({}),
+});
 
 /** The event for a permission request and its answer. */
 export function approval(request: unknown, answer: unknown): Annotation {
   const { toolCall, options } = fieldsOf(request);
   const { toolCallId, title } = fieldsOf(toolCall);
   const { optionId } = fieldsOf(fieldsOf(answer).outcome);
-  const chosen = listOf(options).map(fieldsOf).find((option) => option.optionId === optionId);
+  const chosen = listOf(options)
+    .map(fieldsOf)
+    .find((option) => option.optionId === optionId);
   return { on: "turn", event: { type: "approval", toolCallId, title, outcome: chosen?.kind ?? "cancelled" } };
 }
 
@@ -25,14 +30,19 @@ export function enriched(state: unknown, entries: Entry[]): Conversation {
   const { turns, metadata, ...rest } = conversation.parse(fieldsOf(state));
   const whole: Pick<HistoryTurn, "metadata" | "events"> = { metadata };
   const places = new Map<string, number[]>();
-  const usersWords = ({ content }: Pick<HistoryTurn, "content">): string => wordsOf(content.filter((block) => !isInjected(block)).slice(0, 1));
+  const usersWords = ({ content }: Pick<HistoryTurn, "content">): string =>
+    wordsOf(content.filter((block) => !isInjected(block)).slice(0, 1));
   for (const [index, turn] of turns.entries()) {
     if (turn.role !== "user") continue;
     const words = usersWords(turn);
     if (!places.get(words)?.push(index)) places.set(words, [index]);
   }
   const found = new Map(
-    entries.toReversed().flatMap((entry) => (entry.type === "prompt" ? [[entry, places.get(usersWords({ content: entry.prompt }))?.pop()]] : [])),
+    entries
+      .toReversed()
+      .flatMap((entry) =>
+        entry.type === "prompt" ? [[entry, places.get(usersWords({ content: entry.prompt }))?.pop()]] : [],
+      ),
   );
 
   let place: number | undefined;

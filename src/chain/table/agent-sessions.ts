@@ -56,7 +56,11 @@ export class AgentSessions {
     this.replaying.set(sessionId, 0);
     try {
       const opened = await this.#try("session/load", sessionId, params, choices);
-      for (let waits = 0, seen: number | undefined; opened && waits < MAX_REPLAY_WAITS && seen !== this.replaying.get(sessionId); waits++) {
+      for (
+        let waits = 0, seen: number | undefined;
+        opened && waits < MAX_REPLAY_WAITS && seen !== this.replaying.get(sessionId);
+        waits++
+      ) {
         seen = this.replaying.get(sessionId);
         await delay(REPLAY_QUIET_MS);
       }

@@ -80,7 +80,8 @@ export class Binding {
     const { agent, live } = this.#table;
     const { info } = this.record;
     const isOther = agentSessionId !== info.agentSessionId || agent.name !== info.agent;
-    const retired = isOther && this.record !== this.#draft ? [{ agent: info.agent, agentSessionId: info.agentSessionId }] : [];
+    const retired =
+      isOther && this.record !== this.#draft ? [{ agent: info.agent, agentSessionId: info.agentSessionId }] : [];
     if (turns && !agent.isOwn) this.record.append([{ type: "dialogue", step: "reset", turns }]);
     if (agentSessionId !== this.id) this.#hide(agentSessionId);
     this.#describe({
@@ -106,7 +107,8 @@ export class Binding {
     const attach = async (): Promise<void> => {
       const { agent } = this.#table;
       const { info } = this.record;
-      const opened = info.agent === agent.name ? await agent.reopen(info.agentSessionId, this.params, choices) : undefined;
+      const opened =
+        info.agent === agent.name ? await agent.reopen(info.agentSessionId, this.params, choices) : undefined;
       if (opened) {
         const isCut = !agent.isOwn && recordedTurns(this.record.entries()).isCut;
         return this.bind(opened, undefined, info.unsent ?? (isCut ? "last" : undefined));
@@ -137,14 +139,22 @@ export class Binding {
     const mark = bookmarkSchema.safeParse(bookmark).data;
     const { agentSessionId: left, owned = [] } = this.record.info;
     const original = owned.find(({ agentSessionId }) => agentSessionId === mark?.agentSessionId);
-    if (!mark || (mark.agentSessionId && !original)) throw new Failure("invalid", "That bookmark is not of this session.");
+    if (!mark || (mark.agentSessionId && !original))
+      throw new Failure("invalid", "That bookmark is not of this session.");
     const turns = (): HistoryTurn[] =>
-      original && original.agent === undefined ? ownTurns(original.agentSessionId) : turnsIn(this.record).slice(0, mark.turns);
+      original && original.agent === undefined
+        ? ownTurns(original.agentSessionId)
+        : turnsIn(this.record).slice(0, mark.turns);
 
     const kept = original?.agent === agent.name ? original?.agentSessionId : undefined;
-    const opened = kept && (live.has(kept) && !agent.isOwn
- ? { agentSessionId: kept, result: await choose(agent.port, kept, withChoices(this.opened, mark.choices), this.choices) }
- : await agent.reopen(kept, this.params, this.choices));
+    const opened =
+      kept &&
+      (live.has(kept) && !agent.isOwn
+        ? {
+            agentSessionId: kept,
+            result: await choose(agent.port, kept, withChoices(this.opened, mark.choices), this.choices),
+          }
+        : await agent.reopen(kept, this.params, this.choices));
     const past = opened && agent.isOwn ? [] : turns();
     if (opened) this.bind(opened, past, mark.unsent);
     else this.bind(await agent.create(this.params, past, this.choices), past);

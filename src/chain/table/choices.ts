@@ -14,7 +14,9 @@ const BY_METHOD = [
 /** What agents call the mode in which they ask nothing. */
 const ASKS_NOTHING = /^(bypass|bypassPermissions|yolo|full-access)$/;
 
-const configOptions = z.array(z.object({ id: z.string(), category: z.unknown().optional(), currentValue: z.unknown() })).catch([]);
+const configOptions = z
+  .array(z.object({ id: z.string(), category: z.unknown().optional(), currentValue: z.unknown() }))
+  .catch([]);
 
 /** From a result or an update that has `configOptions`, `modes` or `models`. */
 export function choicesIn(value: unknown): Choices {
@@ -49,7 +51,10 @@ export function withoutBypass(choices: Choices = {}): Choices {
 export function withChoices(opened: object, choices: Choices): Record<string, unknown> {
   const result = { ...fieldsOf(opened) };
   if (Array.isArray(result.configOptions))
-    result.configOptions = result.configOptions.map((option) => ({ ...option, currentValue: choices[option?.id] ?? option?.currentValue }));
+    result.configOptions = result.configOptions.map((option) => ({
+      ...option,
+      currentValue: choices[option?.id] ?? option?.currentValue,
+    }));
   for (const { method, category, state, current } of BY_METHOD) {
     const choice = choices[method] ?? choices[category];
     if (choice !== undefined && result[state]) result[state] = { ...fieldsOf(result[state]), [current]: choice };
@@ -66,8 +71,11 @@ export async function choose(agent: Port, sessionId: string, opened: unknown, wa
     const way = BY_METHOD.find(({ method }) => method === id);
     const params = way ? { sessionId, [way.param]: value } : { sessionId, configId: id, value };
     // A model that is gone is no reason to lose the session, and the result shows what holds instead.
-    const answer = await agent.request(way?.method ?? "session/set_config_option", params).then(fieldsOf, () => undefined);
-    if (answer) result = withChoices({ ...result, configOptions: answer.configOptions ?? result.configOptions }, { [id]: value });
+    const answer = await agent
+      .request(way?.method ?? "session/set_config_option", params)
+      .then(fieldsOf, () => undefined);
+    if (answer)
+      result = withChoices({ ...result, configOptions: answer.configOptions ?? result.configOptions }, { [id]: value });
   }
   return result;
 }

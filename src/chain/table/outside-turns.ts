@@ -55,7 +55,9 @@ export class OutsideTurns {
     const before = this.#last;
     const isFirst = this.#prompts.size === 0;
     this.#prompts.set(request.id, scope);
-    const turn = isFirst ? this.#run(request, scope) : unlessCancelled(before, scope).then(() => this.#run(request, scope));
+    const turn = isFirst
+      ? this.#run(request, scope)
+      : unlessCancelled(before, scope).then(() => this.#run(request, scope));
     this.#last = Promise.allSettled([before, turn]).then(() => {});
     try {
       return await turn;
@@ -95,7 +97,8 @@ export class OutsideTurns {
 
     if (!this.#binding.isAttached) {
       record.describe({ unsent: record.info.unsent ?? "last" });
-      for (const toolCallId of answer.unfinished) this.#show({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" });
+      for (const toolCallId of answer.unfinished)
+        this.#show({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" });
     } else if (unsent && !response.error) record.describe({ unsent: undefined });
     return response;
   }
@@ -103,7 +106,8 @@ export class OutsideTurns {
 
 /** The last exchange reaches back to the prompt that its continuations go on from. */
 function lacking(turns: HistoryTurn[], unsent: "all" | "last"): HistoryTurn[] {
-  const isPrompt = ({ role, content }: HistoryTurn): boolean => role === "user" && fieldsOf(content[0]).text !== fieldsOf(GO_ON).text;
+  const isPrompt = ({ role, content }: HistoryTurn): boolean =>
+    role === "user" && fieldsOf(content[0]).text !== fieldsOf(GO_ON).text;
   return unsent === "all" ? turns : turns.slice(Math.max(0, turns.findLastIndex(isPrompt)));
 }
 

@@ -30,7 +30,10 @@ export function ownHistory(neighbours: Neighbours): Link {
     else if (message.method === SYMMACP.state)
       neighbours.toEditor(success(message.id, { turns: ownTurns(sessionIdIn(message.params) ?? ""), metadata: {} }));
     else if (message.method !== "initialize") neighbours.toAgent(message);
-    else traffic.forward(message, (response) => withAgentCapabilities(response, { _meta: { symmacp: { history: true, state: true } } }));
+    else
+      traffic.forward(message, (response) =>
+        withAgentCapabilities(response, { _meta: { symmacp: { history: true, state: true } } }),
+      );
   });
   return {
     fromEditor: (message) => traffic.fromEditor(message),
@@ -43,8 +46,11 @@ function messagesOf(turns: HistoryTurn[]): ModelMessage[] {
   const messages = turns.flatMap(({ role, content }): ModelMessage | [] => {
     const words = wordsOf(content);
     if (!words.trim() && (role === "assistant" || content.every(({ type }) => type === "text"))) return [];
-    return role === "user" ? { role, content: promptContent(content) } : { role, content: [textBlock(words)], stop: "end_turn" };
+    return role === "user"
+      ? { role, content: promptContent(content) }
+      : { role, content: [textBlock(words)], stop: "end_turn" };
   });
-  if (messages[0]?.role === "assistant") messages.unshift({ role: "user", content: [reminder("The conversation begins.")] });
+  if (messages[0]?.role === "assistant")
+    messages.unshift({ role: "user", content: [reminder("The conversation begins.")] });
   return messages.map((message) => ({ ...message, id: `msg_${randomUUID()}` }));
 }

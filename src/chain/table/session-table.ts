@@ -44,7 +44,8 @@ export class SessionTable implements Link {
     this.#table = { agent, records, live: new Map(), opening: (work) => this.#opening(work) };
     this.#traffic = new Traffic(neighbours, (message) => this.#handle(message));
     records.onErased = (info) => {
-      for (const { agent: name, agentSessionId } of [info, ...(info.owned ?? [])]) if (name === agent.name) agent.delete(agentSessionId);
+      for (const { agent: name, agentSessionId } of [info, ...(info.owned ?? [])])
+        if (name === agent.name) agent.delete(agentSessionId);
     };
   }
 
@@ -67,7 +68,8 @@ export class SessionTable implements Link {
     const update = updateIn(message);
     if (agentSessionId !== undefined && !isRequest(message)) {
       const replayed = agent.replaying.get(agentSessionId);
-      if (update && replayed !== undefined && isConversation(update)) return void agent.replaying.set(agentSessionId, replayed + 1);
+      if (update && replayed !== undefined && isConversation(update))
+        return void agent.replaying.set(agentSessionId, replayed + 1);
       if (this.#openings > 0 && !(binding && this.#bindings.has(binding.id))) return void this.#early.push(message);
       if (binding && binding.agentSessionId !== agentSessionId) return;
     }
@@ -77,7 +79,9 @@ export class SessionTable implements Link {
       if (update.sessionUpdate === "current_mode_update")
         binding.noteChoices(afterSetting(binding.choices, "session/set_mode", { modeId: update.currentModeId }));
     }
-    this.#editor.send(binding && binding.id !== agentSessionId ? withParams(message, { sessionId: binding.id }) : message);
+    this.#editor.send(
+      binding && binding.id !== agentSessionId ? withParams(message, { sessionId: binding.id }) : message,
+    );
   }
 
   #handle(message: Message): void {
@@ -94,7 +98,8 @@ export class SessionTable implements Link {
       });
     } else if (method === "session/new") this.#open(message, undefined, () => this.#create(fieldsOf(params)));
     else if (method === "session/fork") this.#open(message, undefined, () => this.#fork(fieldsOf(params)));
-    else if (method === "session/resume") this.#open(message, sessionIdIn(params), () => this.#resume(fieldsOf(params), binding));
+    else if (method === "session/resume")
+      this.#open(message, sessionIdIn(params), () => this.#resume(fieldsOf(params), binding));
     else if (method === "session/load") this.#load(message);
     else if (binding) this.#request(message, binding);
     else agent.port.send(message);
@@ -105,7 +110,8 @@ export class SessionTable implements Link {
     if (method === "session/cancel" && binding) this.#turns.get(binding)?.cancel();
     if (method === "$/cancel_request")
       for (const each of this.#bindings.values()) this.#turns.get(each)?.cancel(fieldsOf(params).requestId ?? null);
-    if (method !== SYMMACP.wiped && (binding?.isAttached ?? true)) this.#table.agent.port.send(forAgent(message, binding));
+    if (method !== SYMMACP.wiped && (binding?.isAttached ?? true))
+      this.#table.agent.port.send(forAgent(message, binding));
   }
 
   #request(request: Request, binding: Binding): void {
@@ -118,7 +124,8 @@ export class SessionTable implements Link {
     else if (method === SYMMACP.return) serve(() => binding.returnTo(fieldsOf(params).bookmark).then(() => ({})));
     else if (method === SYMMACP.state && !(agent.speaks("state") && binding.isAttached))
       serve(async () => ({ turns: turnsIn(binding.record), metadata: {} }));
-    else if (method === "session/prompt" && turns) void this.#traffic.serve(request, undefined, () => turns.prompt(request));
+    else if (method === "session/prompt" && turns)
+      void this.#traffic.serve(request, undefined, () => turns.prompt(request));
     else if (!binding.isAttached) {
       serve(async () => {
         await binding.attach();
@@ -134,7 +141,8 @@ export class SessionTable implements Link {
   }
 
   #noting({ method, params }: Request, binding: Binding, result: unknown): unknown {
-    if (setsChoice(method)) binding.noteChoices({ ...afterSetting(binding.choices, method, params), ...choicesIn(result) });
+    if (setsChoice(method))
+      binding.noteChoices({ ...afterSetting(binding.choices, method, params), ...choicesIn(result) });
     return result;
   }
 
@@ -155,7 +163,8 @@ export class SessionTable implements Link {
   #load(request: Request): void {
     this.#traffic.forward(request, (response) => {
       const agentSessionId = sessionIdIn(request.params) ?? "";
-      if (!response.error) this.#add(agentSessionId, fieldsOf(request.params)).bind({ agentSessionId, result: fieldsOf(response.result) });
+      if (!response.error)
+        this.#add(agentSessionId, fieldsOf(request.params)).bind({ agentSessionId, result: fieldsOf(response.result) });
       return response;
     });
   }
@@ -163,7 +172,8 @@ export class SessionTable implements Link {
   async #create(params: object): Promise<object> {
     const { parent: parentId } = symmacpOf(params);
     const parent = parentId === undefined ? undefined : this.#bindings.get(String(parentId));
-    if (parentId !== undefined && !parent) throw new Failure("not_found", `The parent session "${parentId}" is not open.`);
+    if (parentId !== undefined && !parent)
+      throw new Failure("not_found", `The parent session "${parentId}" is not open.`);
     const turns = seedIn(params);
     const opened = await this.#table.agent.create(params, turns, parent?.choices ?? {});
     const binding = this.#add(this.#idFor(opened), params);
@@ -206,7 +216,8 @@ export class SessionTable implements Link {
     const children = [...this.#bindings.values()].filter(({ parent }) => parent === binding);
     const turns = this.#turns.get(binding);
     turns?.cancel();
-    if (turns && binding.isAttached) this.#table.agent.port.notify("session/cancel", { sessionId: binding.agentSessionId });
+    if (turns && binding.isAttached)
+      this.#table.agent.port.notify("session/cancel", { sessionId: binding.agentSessionId });
     await Promise.all([turns?.idle(), ...children.map((child) => this.#close(child))]);
     await binding.close();
     this.#bindings.delete(binding.id);
@@ -225,11 +236,17 @@ export class SessionTable implements Link {
   /** The agent's own id wherever that can name our files too. */
   #idFor({ agentSessionId }: Opened): string {
     const { agent, records } = this.#table;
-    const isFree = agent.isOwn || (isSessionId(agentSessionId) && agentSessionId.length >= 16 && !unlessStorageFails(() => records.peek(agentSessionId)));
+    const isFree =
+      agent.isOwn ||
+      (isSessionId(agentSessionId) &&
+        agentSessionId.length >= 16 &&
+        !unlessStorageFails(() => records.peek(agentSessionId)));
     return isFree ? agentSessionId : randomUUID();
   }
 }
 
 function forAgent<M extends Request | Notification>(message: M, binding: Binding | undefined): M {
-  return binding && binding.agentSessionId !== binding.id ? withParams(message, { sessionId: binding.agentSessionId }) : message;
+  return binding && binding.agentSessionId !== binding.id
+    ? withParams(message, { sessionId: binding.agentSessionId })
+    : message;
 }

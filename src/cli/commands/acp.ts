@@ -1,8 +1,12 @@
 import type { Command } from "commander";
 import { withAgentOptions } from "./agent-options.ts";
 
+import { withChainOptions } from "./proxy.ts";
+
 export function defineAcp(program: Command): void {
-  withAgentOptions(program.command("acp").description("speak the Agent Client Protocol").command("serve"))
+  withChainOptions(
+    withAgentOptions(program.command("acp").description("speak the Agent Client Protocol").command("serve")),
+  )
     .description("serve one editor on stdin and stdout")
     .option("--login", "run `cortex auth login` instead, as an editor does to log in")
     .action(async ({ login }, command: Command) => {

@@ -6,7 +6,9 @@ export function withChainOptions(command: Command): Command {
   return command
     .option("--proxy <spec>", "add a proxy: a built-in's name, a module's path or a command line (repeatable)", collect)
     .option("--no-default-proxies", "leave out the built-in proxies that are not named")
-    .addOption(new Option("--agent <command>", "put the chain in front of another ACP agent").conflicts(["model", "bypass"]));
+    .addOption(
+      new Option("--agent <command>", "put the chain in front of another ACP agent").conflicts(["model", "bypass"]),
+    );
 }
 
 export function defineProxy(program: Command): void {

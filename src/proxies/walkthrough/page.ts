@@ -37,7 +37,9 @@ function figure(anchor: Anchor): string {
 function pageOf(parts: Part[]): string {
   const title = /^#+ +(.+)/m.exec(parts[0]?.text ?? "")?.[1] ?? "Walkthrough";
   const sections = parts.map(({ text, anchor }) =>
-    anchor ? `<section class="step"><div>${markdown.render(text)}</div>${figure(anchor)}</section>` : `<section class="prose">${markdown.render(text)}</section>`,
+    anchor
+      ? `<section class="step"><div>${markdown.render(text)}</div>${figure(anchor)}</section>`
+      : `<section class="prose">${markdown.render(text)}</section>`,
   );
   return `<!doctype html>
 <meta charset="utf-8">

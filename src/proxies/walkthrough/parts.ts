@@ -7,7 +7,14 @@ const MAX_LINE_LENGTH = 500;
 const CONTEXT_LINES = 3;
 
 /** `code` is the file as it was, from the line `codeFrom`: the anchored lines and a few around them. */
-export type Anchor = { path: string; shownPath: string; line: number; endLine: number; codeFrom: number; code: string[] };
+export type Anchor = {
+  path: string;
+  shownPath: string;
+  line: number;
+  endLine: number;
+  codeFrom: number;
+  code: string[];
+};
 export type Part = { text: string; anchor?: Anchor };
 type Read = (path: string) => Promise<{ path: string; text: string }>;
 
@@ -28,12 +35,14 @@ export async function partsOf(source: string, read: Read): Promise<Part[]> {
       (error) => problems.push(`- ${place[1] ?? "(no anchor)"}: ${error.message}`),
     );
   }
-  if (problems.length > 0) throw new Error(`Nothing was shown. Correct these anchors and call again:\n${problems.join("\n")}`);
+  if (problems.length > 0)
+    throw new Error(`Nothing was shown. Correct these anchors and call again:\n${problems.join("\n")}`);
   return [...parts, { text: lines.slice(next).join("\n") }].filter(({ text, anchor }) => anchor || text.trim());
 }
 
 async function anchorAt(place: string, read: Read): Promise<Anchor> {
-  const [, shownPath, first, last = first, quote] = /^(.+?)(?:(?::|#L)(\d+)(?:-L?(\d+))?|:?\s+"(.+)")$/.exec(place) ?? [];
+  const [, shownPath, first, last = first, quote] =
+    /^(.+?)(?:(?::|#L)(\d+)(?:-L?(\d+))?|:?\s+"(.+)")$/.exec(place) ?? [];
   if (!shownPath) throw new Error('write it as path:LINE, path:FIRST-LAST or path "exact text".');
   const { path, text } = await read(shownPath);
   const lines = text.replace(/(\r\n?|\n)$/, "").split(/\r\n?|\n/);
@@ -49,6 +58,7 @@ async function anchorAt(place: string, read: Read): Promise<Anchor> {
 function lineWith(quote: string, lines: string[]): number {
   const [only, ...more] = lines.flatMap((line, index) => (line.includes(quote) ? index + 1 : []));
   if (only === undefined) throw new Error("no line has that text.");
-  if (more.length > 0) throw new Error(`that text is on lines ${[only, ...more].slice(0, 10).join(", ")}. Give the line.`);
+  if (more.length > 0)
+    throw new Error(`that text is on lines ${[only, ...more].slice(0, 10).join(", ")}. Give the line.`);
   return only;
 }

@@ -21,14 +21,19 @@ export function asMarkdown(parts: Part[]): string {
   return shown.join("\n\n");
 }
 
-export type Rich = { html: string; comments: { id: string; path: string; line: number; endLine: number; html: string }[] };
+export type Rich = {
+  html: string;
+  comments: { id: string; path: string; line: number; endLine: number; html: string }[];
+};
 
 export function asMetadata(parts: Part[]): Rich {
   const rich: Rich = { html: "", comments: [] };
   for (const { text, anchor } of parts) {
     const [id, html] = [`comment-${rich.comments.length + 1}`, markdown.render(text)];
     if (anchor) rich.comments.push({ id, path: anchor.path, line: anchor.line, endLine: anchor.endLine, html });
-    rich.html += anchor ? `<aside data-comment="${id}"><code>${escapeHtml(labelOf(anchor))}</code>${html}</aside>\n` : html;
+    rich.html += anchor
+      ? `<aside data-comment="${id}"><code>${escapeHtml(labelOf(anchor))}</code>${html}</aside>\n`
+      : html;
   }
   return rich;
 }

@@ -21,7 +21,10 @@ export function walkthrough({ readProjectFile }: Host): Proxy<State> {
         free: true,
         async run({ markdown }, { session }) {
           if (typeof markdown !== "string" || !markdown.trim()) throw new Error("Give the walkthrough in `markdown`.");
-          const [{ partsOf }, { asMarkdown, asMetadata }] = await Promise.all([import("./parts.ts"), import("./render.ts")]);
+          const [{ partsOf }, { asMarkdown, asMetadata }] = await Promise.all([
+            import("./parts.ts"),
+            import("./render.ts"),
+          ]);
           const parts = await partsOf(markdown, (path) => readProjectFile(session, path));
           const rich = asMetadata(parts);
           const isKnown = (session.client._meta?.symmacp as { walkthrough?: unknown } | undefined)?.walkthrough;
