@@ -29,6 +29,8 @@ export type ChildSpec = ChildPolicy & {
   placement: Placement;
   /** Read at each start, so that a new incarnation begins from the present. Must be plain data. */
   args?: () => unknown;
+  /** For an inline actor that stands for a program: that program's pid, while it runs. */
+  program?: () => number | undefined;
   /** Starts asleep; the first message wakes it. */
   onDemand?: boolean;
   /** Called in the supervisor at each change of its state. */

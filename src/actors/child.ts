@@ -52,10 +52,11 @@ export class Child {
   }
 
   get status(): ChildStatus {
+    const { id, placement, program } = this.spec;
     return {
-      id: this.spec.id,
-      placement: this.spec.placement.in,
-      pid: this.#incarnation?.vessel.pid ?? null,
+      id,
+      placement: program ? "process" : placement.in,
+      pid: (program ? program() : this.#incarnation?.vessel.pid) ?? null,
       state: this.#state,
       restarts: this.#restarts,
       mailbox: this.#mailbox.depth,

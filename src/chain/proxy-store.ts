@@ -14,9 +14,10 @@ export function storing(proxy: string, records: Records, createLink: CreateLink)
   return ({ toEditor, toAgent }) => {
     const link = createLink({
       toEditor(message): void {
-        if (message.method !== SYMMACP.store || message.id !== undefined) return toEditor(message);
-        const { value } = fieldsOf(message.params);
-        records.open.get(sessionIdIn(message.params) ?? "")?.append([{ type: "stored", proxy, value }]);
+        if (message.method === SYMMACP.store && message.id === undefined) {
+          const { value } = fieldsOf(message.params);
+          records.open.get(sessionIdIn(message.params) ?? "")?.append([{ type: "stored", proxy, value }]);
+        } else toEditor(message);
       },
       toAgent: (message) =>
         toAgent(

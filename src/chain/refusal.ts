@@ -1,5 +1,5 @@
 import type { CreateLink } from "./conductor.ts";
-import { failure, isRequest, rpcError } from "./json-rpc.ts";
+import { failure, rpcError } from "./json-rpc.ts";
 import { opensSession } from "./symmacp.ts";
 
 /** Stands in for proxies that could not be set up. No session opens without them: `check` throws the reason. */
@@ -7,11 +7,12 @@ export function refusing(check: () => Promise<void>): CreateLink {
   return ({ toEditor, toAgent }) => ({
     fromAgent: toEditor,
     fromEditor(message): void {
-      if (!isRequest(message) || !opensSession(message)) return toAgent(message);
-      check().then(
-        () => toAgent(message),
-        (error) => toEditor(failure(message.id, rpcError(error))),
-      );
+      if (opensSession(message)) {
+        check().then(
+          () => toAgent(message),
+          (error) => toEditor(failure(message.id, rpcError(error))),
+        );
+      } else toAgent(message);
     },
   });
 }

@@ -1,7 +1,7 @@
 /** The end of the chain under `--agent`. */
 import type { AgentOptions } from "../acp/sessions.ts";
-import { Bridge } from "../chain/bridge/bridge.ts";
 import type { Chain } from "../chain/conductor.ts";
+import type { Deliver } from "../chain/json-rpc.ts";
 import { OutsideAgent } from "../chain/outside/outside-agent.ts";
 import type { PeerSurroundings } from "../chain/outside/peer.ts";
 import type { Records } from "../chain/records.ts";
@@ -10,17 +10,14 @@ import { SessionTable } from "../chain/table/session-table.ts";
 
 export function outsideAgent(
   command: string,
-  options: AgentOptions,
+  _options: AgentOptions,
   records: Records,
   around: PeerSurroundings,
 ): Pick<Chain, "links" | "agent"> & { close: () => Promise<void> } {
   const argv = wordsOf(command);
   return {
-    links: [
-      (neighbours) => new SessionTable(neighbours, records, { isOwn: false }),
-      (neighbours) => new Bridge(neighbours, options.workdir),
-    ],
-    agent(toEditor) {
+    links: [(neighbours) => new SessionTable(neighbours, records, { isOwn: false })],
+    agent(toEditor): Deliver {
       const agent = new OutsideAgent(argv, toEditor, around);
       return (message) => agent.fromEditor(message);
     },

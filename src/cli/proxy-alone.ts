@@ -7,7 +7,7 @@ import { atMost } from "../actors/cancellation.ts";
 import { Failure, messageOf } from "../actors/failure.ts";
 import { Supervisor } from "../actors/supervisor.ts";
 import { proxyOf } from "../chain/api/module.ts";
-import type { Proxy } from "../chain/api/proxy.ts";
+import type { AcpProxy } from "../chain/api/proxy.ts";
 import { ProxyLink } from "../chain/api/proxy-link.ts";
 import { serveAsProxy } from "../chain/api/wire.ts";
 import { type CreateLink, joined } from "../chain/conductor.ts";
@@ -23,7 +23,7 @@ const WIND_UP_MS = 1_000;
 /** These use bookmarks or sub-sessions, which another conductor does not serve. */
 const NEED_A_TABLE = new Set(["tangent", "ide"]);
 
-function load(path: string): Proxy {
+function load(path: string): AcpProxy {
   if (!existsSync(path))
     throw new Failure(
       "not_found",

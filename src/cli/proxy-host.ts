@@ -1,7 +1,9 @@
 /** What the built-in proxies are granted. */
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { ChildSpec } from "../actors/child-spec.ts";
 import { Failure, unlessMissing } from "../actors/failure.ts";
+import type { ActorRef, Protocol } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import type { ChainSettings } from "../chain/specs.ts";
 import type { Host } from "../proxies/built-in.ts";
@@ -14,11 +16,11 @@ const MAX_FILE_BYTES = 20 * 1024 * 1024;
 export function proxyHost({ persona }: ChainSettings, supervisor: Supervisor): Host {
   return {
     persona: persona ? () => readPersona(persona) : undefined,
-    supervise(spec) {
+    supervise<P extends Protocol>(spec: ChildSpec): ActorRef<P> {
       if (!supervisor.inspect().some(({ id }) => id === spec.id)) supervisor.add(spec);
       return supervisor.ref(spec.id);
     },
-    async readProjectFile({ params: { cwd, additionalDirectories } }, name) {
+    async readProjectFile({ params: { cwd, additionalDirectories } }, name): Promise<{ path: string; text: string }> {
       const path = resolve(cwd, name);
       const { isFreeToRead } = await import("./proxy-permissions.ts");
       if (!(await isFreeToRead(path, cwd, additionalDirectories ?? [])))

@@ -1,6 +1,6 @@
 import type { ChildSpec } from "../actors/child-spec.ts";
 import type { ActorRef, Protocol } from "../actors/protocol.ts";
-import type { Proxy, Session } from "../chain/api/proxy.ts";
+import type { AcpProxy, Session } from "../chain/api/proxy.ts";
 
 /** What a built-in is granted beyond the public API. */
 export type Host = {
@@ -14,4 +14,4 @@ export type Host = {
 
 /** Undefined if it has nothing to do, and so stays out of the chain. */
 // biome-ignore lint/suspicious/noExplicitAny: each has a state of its own type
-export type BuiltIn = (host: Host) => Proxy<any> | undefined;
+export type BuiltIn = (host: Host) => AcpProxy<any> | undefined;

@@ -1,4 +1,4 @@
-import type { Proxy, SessionParams } from "../chain/api/proxy.ts";
+import type { AcpProxy, SessionParams } from "../chain/api/proxy.ts";
 
 /** More of the editor's tools than this are kept out of the main context. */
 const FEW = 8;
@@ -11,8 +11,8 @@ function editorTools({ _meta }: SessionParams): unknown[] {
 }
 
 /** One tool in place of the editor's many: a sub-session that has them all does the work. */
-export const ide: Proxy = {
-  opening(params) {
+export const ide: AcpProxy = {
+  opening(params): SessionParams | undefined {
     const { clientTools: _, ...meta } = params._meta ?? {};
     return editorTools(params).length > FEW ? { ...params, _meta: meta } : undefined;
   },
@@ -28,7 +28,7 @@ export const ide: Proxy = {
       // It does nothing itself. Each tool that the sub-session calls asks as usual.
       free: true,
       offered: (params) => editorTools(params).length > 0,
-      async run({ request }, { session, subSession }) {
+      async run({ request }, { session, subSession }): Promise<string> {
         if (typeof request !== "string" || !request.trim())
           throw new Error("Say in `request` what the editor should do.");
         const context = { _meta: { clientTools: editorTools(session.params) } };

@@ -1,4 +1,4 @@
-import type { Proxy, Session } from "../chain/api/proxy.ts";
+import type { AcpProxy, Session } from "../chain/api/proxy.ts";
 
 type State = { bookmark: unknown };
 
@@ -12,11 +12,11 @@ function mark(session: Session<State>, tangent: "start" | "end", text: string): 
   session.record({ type: `tangent_${tangent}` });
 }
 
-export const tangent: Proxy<State> = {
+export const tangent: AcpProxy<State> = {
   commands: {
     tangent: {
       description: "Go off on a tangent, or come back from it and have the agent forget it",
-      async run(input, { session, bookmark, returnTo }) {
+      async run(input, { session, bookmark, returnTo }): Promise<string> {
         if (session.state) {
           await returnTo(session.state.bookmark);
           session.save(undefined);

@@ -1,10 +1,10 @@
-import type { Proxy } from "../chain/api/proxy.ts";
+import type { AcpProxy, ContentBlock } from "../chain/api/proxy.ts";
 
 const two = (number: number): string => String(number).padStart(2, "0");
 
 /** Tells the model the local time. It goes at the end of each prompt, so the cached prefix stays as it is. */
-export const time: Proxy = {
-  prompt(prompt, { inject }) {
+export const time: AcpProxy = {
+  prompt(prompt, { inject }): ContentBlock[] {
     const now = new Date();
     const east = -now.getTimezoneOffset();
     const [date, clock] = new Date(now.getTime() + east * 60_000).toISOString().split(/[T.]/);

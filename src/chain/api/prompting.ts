@@ -2,7 +2,7 @@
 import { Failure, messageOf } from "../../actors/failure.ts";
 import { ERRORS, failure, type Request, type Response, rpcError, success, withParams } from "../json-rpc.ts";
 import { commandIn, promptIn } from "../prompts.ts";
-import type { ContentBlock, Proxy } from "./proxy.ts";
+import type { AcpProxy, ContentBlock } from "./proxy.ts";
 import type { ProxySession, Surroundings } from "./session.ts";
 import { turnIn } from "./work.ts";
 
@@ -11,7 +11,7 @@ export function blamed(name: string, error: unknown): Failure {
   return error instanceof Failure ? error : new Failure("proxy", `The proxy ${name} failed: ${messageOf(error)}`);
 }
 
-export function takePrompt(request: Request, proxy: Proxy, session: ProxySession, around: Surroundings): void {
+export function takePrompt(request: Request, proxy: AcpProxy, session: ProxySession, around: Surroundings): void {
   const { name, editor, agent } = around;
   const given = promptIn(request);
   const command = commandIn(given);

@@ -17,7 +17,7 @@ import { Port } from "../port.ts";
 import { isConversation, updateIn } from "../prompts.ts";
 import { fieldsOf, listOf, opensSession, SYMMACP, symmacpOf, withSymmacp } from "../symmacp.ts";
 import { blamed, takePrompt } from "./prompting.ts";
-import type { Proxy, SessionParams, SessionUpdate } from "./proxy.ts";
+import type { AcpProxy, SessionParams, SessionUpdate } from "./proxy.ts";
 import { ProxySession, type Surroundings } from "./session.ts";
 import { answerMcp, serverIdOf, withToolServer } from "./tools.ts";
 import { workIn } from "./work.ts";
@@ -26,12 +26,12 @@ import { workIn } from "./work.ts";
 const COMMANDS_DELAY_MS = 300;
 
 export class ProxyLink implements Link {
-  readonly #proxy: Proxy;
+  readonly #proxy: AcpProxy;
   readonly #around: Surroundings;
   readonly #log: (line: string) => void;
   readonly #sessions = new Map<string, ProxySession>();
 
-  constructor(name: string, proxy: Proxy, { toEditor, toAgent }: Neighbours, log: (line: string) => void) {
+  constructor(name: string, proxy: AcpProxy, { toEditor, toAgent }: Neighbours, log: (line: string) => void) {
     const [editor, agent] = [new Port(name, toEditor), new Port(name, toAgent)];
     this.#proxy = proxy;
     this.#around = { name, editor, agent, client: {}, listeners: new Map(), parents: new Map() };

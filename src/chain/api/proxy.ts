@@ -15,7 +15,7 @@ type MaybePromise<T> = T | Promise<T>;
 type Unchanged = undefined | void;
 
 /** `State` is the JSON that the proxy keeps with each session. */
-export type Proxy<State = unknown> = {
+export type AcpProxy<State = unknown> = {
   /** Slash commands, by name. The agent never sees them. */
   commands?: Record<string, Command<State>>;
   /** Tools for the agent's model, by name. */
@@ -141,6 +141,6 @@ export type Session<State = unknown> = {
 };
 
 /** Gives a proxy its types. */
-export function defineProxy<State = unknown>(proxy: Proxy<State>): Proxy<State> {
+export function defineProxy<State = unknown>(proxy: AcpProxy<State>): AcpProxy<State> {
   return proxy;
 }

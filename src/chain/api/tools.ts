@@ -3,7 +3,7 @@ import { messageOf } from "../../actors/failure.ts";
 import { ERRORS } from "../json-rpc.ts";
 import { text } from "../prompts.ts";
 import { fieldsOf, listOf } from "../symmacp.ts";
-import type { Proxy, SessionParams, Tool, Work } from "./proxy.ts";
+import type { AcpProxy, SessionParams, Tool, Work } from "./proxy.ts";
 
 export function serverIdOf(name: string): string {
   return `cortex-proxy:${name}`;
@@ -16,7 +16,7 @@ function listed([name, { description, inputSchema, free }]: [string, Tool]): obj
 /** The entry carries the list itself, which spares cortex's own agent the question. */
 export function withToolServer(
   name: string,
-  { tools = {} }: Proxy,
+  { tools = {} }: AcpProxy,
   asGiven: SessionParams,
   params: SessionParams,
 ): object {
@@ -30,7 +30,7 @@ export function withToolServer(
 /** The answer to an `mcp/message`. `work` is undefined for a call that cannot be tied to one session. */
 export async function answerMcp(
   name: string,
-  { tools = {} }: Proxy,
+  { tools = {} }: AcpProxy,
   message: unknown,
   work: Work | undefined,
 ): Promise<object> {

@@ -13,7 +13,7 @@ export function workIn(session: Session, signal: Signal, around: Surroundings): 
     session,
     signal,
     confirm: (question) => confirm(around.editor, session.id, question, signal),
-    async subSession(context, use) {
+    async subSession<T>(context: SubSessionContext, use: (ask: Ask) => Promise<T>): Promise<T> {
       const sessionId = await openSubSession(session, context, around);
       try {
         return await use(asker(sessionId, signal, around));

@@ -123,7 +123,11 @@ class Guard implements Link {
       this.#passes.agent.delete(message.id);
       this.#commands.delete(message.id);
     } else if (message.method !== "session/update" && this.#isRefused(message, "editor")) return;
-    if (message.method !== PERMISSION || !isRequest(message)) return this.#editor.send(message);
+    if (message.method === PERMISSION && isRequest(message)) this.#ask(message);
+    else this.#editor.send(message);
+  }
+
+  #ask(message: Request): void {
     this.#editor.forward(message, (answer) => {
       const same = [...this.#questions.values()].find(
         (it) => !it.answer && isDeepStrictEqual(questionOf(it.request), questionOf(message)),
@@ -134,9 +138,9 @@ class Guard implements Link {
   }
 
   #towardsAgent(message: Message): void {
-    if (message.method === undefined) return this.#answer(message);
-    if (this.#isRefused(message, "agent")) return;
-    if (opensSession(message)) this.#toAgent(withoutPrivileges(message, (server) => this.#isVouchedFor(server)));
+    if (message.method !== undefined && this.#isRefused(message, "agent")) return;
+    if (message.method === undefined) this.#answer(message);
+    else if (opensSession(message)) this.#toAgent(withoutPrivileges(message, (server) => this.#isVouchedFor(server)));
     else
       this.#toAgent(
         message.method === "session/prompt" && isRequest(message) ? this.#withCommandFirst(message) : message,

@@ -122,7 +122,11 @@ export abstract class Hop {
 
   #fromPeer(message: Message): void {
     this.#silentTicks = 0;
-    if (message.method !== undefined) return this.receive(message);
+    if (message.method === undefined) this.#settle(message);
+    else this.receive(message);
+  }
+
+  #settle(message: Response): void {
     const owed = this.owed.get(message.id);
     this.owed.delete(message.id);
     if (owed?.request.method === "session/prompt") this.peer.progressed();

@@ -86,11 +86,12 @@ export class OutsideProxy extends Hop implements Link {
   protected receive(message: Request | Notification): void {
     const inner = unwrapped(message) as Request | Notification | undefined;
     const unprompted = this.#unprompted;
-    if (
-      ++unprompted.messages > MAX_UNPROMPTED.messages ||
-      (inner?.method === "session/prompt" && ++unprompted.prompts > MAX_UNPROMPTED.prompts)
-    )
-      return this.peer.kill(`it loops: it keeps sending ${headline((inner ?? message).method, 60)} unasked`);
+    unprompted.messages++;
+    if (inner?.method === "session/prompt") unprompted.prompts++;
+    if (unprompted.messages > MAX_UNPROMPTED.messages || unprompted.prompts > MAX_UNPROMPTED.prompts) {
+      this.peer.kill(`it loops: it keeps sending ${headline((inner ?? message).method, 60)} unasked`);
+      return;
+    }
     const { turnId } = fieldsOf(message.params);
     if (message.method === SYMMACP.turnStarted) this.#frames.set(turnId, message.params);
     if (message.method === SYMMACP.turnEnded) this.#frames.delete(turnId);

@@ -63,7 +63,7 @@ export function programChild(id: string, argv: string[], watchdog: Watchdog): Ch
         new Promise((resolve) =>
           run === String(current?.pid) ? current?.stdin.write(text, () => resolve()) : resolve(),
         ),
-      progressed() {},
+      progressed(): void {},
     },
   });
   return { ...DEFAULT_POLICY, id, placement: { in: "inline", actor }, program: () => current?.pid };

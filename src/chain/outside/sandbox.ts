@@ -37,7 +37,7 @@ export const sandboxActor: Actor<SandboxArgs, PeerProtocol> = (args) => {
       async write({ run: addressee, text }): Promise<void> {
         if (addressee === run) await sandbox?.receive(text);
       },
-      progressed() {},
+      progressed(): void {},
     },
   };
 };

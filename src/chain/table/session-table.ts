@@ -85,24 +85,28 @@ export class SessionTable implements Link {
   }
 
   #handle(message: Message): void {
-    const { agent } = this.#table;
-    if (message.method === undefined) return agent.port.send(message);
-    const { method, params } = message;
+    const { port } = this.#table.agent;
+    if (message.method === undefined) {
+      port.send(message);
+      return;
+    }
+    const [method, params] = [message.method, fieldsOf(message.params)];
     const binding = this.#bindings.get(sessionIdIn(params) ?? "");
-    if (!isRequest(message)) return this.#notify(message, binding);
-
-    if (method === "initialize") {
-      this.#traffic.forward(message, (response) => {
-        if (!response.error) agent.meet(response.result);
-        return withAgentCapabilities(response, SERVED);
-      });
-    } else if (method === "session/new") this.#open(message, undefined, () => this.#create(fieldsOf(params)));
-    else if (method === "session/fork") this.#open(message, undefined, () => this.#fork(fieldsOf(params)));
-    else if (method === "session/resume")
-      this.#open(message, sessionIdIn(params), () => this.#resume(fieldsOf(params), binding));
+    if (!isRequest(message)) this.#notify(message, binding);
+    else if (method === "initialize") this.#initialize(message);
+    else if (method === "session/new") this.#open(message, undefined, () => this.#create(params));
+    else if (method === "session/fork") this.#open(message, undefined, () => this.#fork(params));
+    else if (method === "session/resume") this.#open(message, sessionIdIn(params), () => this.#resume(params, binding));
     else if (method === "session/load") this.#load(message);
     else if (binding) this.#request(message, binding);
-    else agent.port.send(message);
+    else port.send(message);
+  }
+
+  #initialize(request: Request): void {
+    this.#traffic.forward(request, (response) => {
+      if (!response.error) this.#table.agent.meet(response.result);
+      return withAgentCapabilities(response, SERVED);
+    });
   }
 
   #notify(message: Notification, binding: Binding | undefined): void {

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { withAgentOptions } from "./agent-options.ts";
-
 import { withChainOptions } from "./proxy.ts";
 
 export function defineAcp(program: Command): void {

@@ -1,4 +1,4 @@
-import type { Proxy } from "../../chain/api/proxy.ts";
+import type { AcpProxy } from "../../chain/api/proxy.ts";
 import type { Host } from "../built-in.ts";
 import type { Part } from "./parts.ts";
 
@@ -11,7 +11,7 @@ Markdown about these lines.
 The anchor is path:LINE, path:FIRST-LAST, or path "exact text that occurs once".`;
 
 /** Its Markdown library is loaded with the first walkthrough. */
-export function walkthrough({ readProjectFile }: Host): Proxy<State> {
+export function walkthrough({ readProjectFile }: Host): AcpProxy<State> {
   return {
     tools: {
       present_walkthrough: {
@@ -19,7 +19,7 @@ export function walkthrough({ readProjectFile }: Host): Proxy<State> {
         inputSchema: { properties: { markdown: { type: "string" } }, required: ["markdown"] },
         // It reads only what the agent could read without asking.
         free: true,
-        async run({ markdown }, { session }) {
+        async run({ markdown }, { session }): Promise<string> {
           if (typeof markdown !== "string" || !markdown.trim()) throw new Error("Give the walkthrough in `markdown`.");
           const [{ partsOf }, { asMarkdown, asMetadata }] = await Promise.all([
             import("./parts.ts"),
@@ -43,7 +43,7 @@ export function walkthrough({ readProjectFile }: Host): Proxy<State> {
       walkthrough: {
         description: "Save the latest walkthrough as a web page",
         hint: "a file name (optional)",
-        async run(name, { session }) {
+        async run(name, { session }): Promise<string> {
           if (!session.state) return "There is no walkthrough yet. Ask for one, as in: walk me through this change.";
           const { savePage } = await import("./page.ts");
           return savePage(session.state.latest, session.params.cwd, name);
