@@ -40,6 +40,11 @@ export function promptIn({ params }: Request): ContentBlock[] {
   return prompt.every((block) => typeof fieldsOf(block).type === "string") ? (prompt as ContentBlock[]) : [];
 }
 
+/** Such a prompt is left as it is, so that the agent refuses it. */
+export function isEmpty(prompt: ContentBlock[]): boolean {
+  return prompt.every((block) => block.type === "text" && !String(block.text).trim());
+}
+
 export function updateIn({ method, params }: Request | Notification): SessionUpdate | undefined {
   const update = method === "session/update" ? (fieldsOf(params).update as SessionUpdate | undefined) : undefined;
   return typeof update?.sessionUpdate === "string" ? update : undefined;

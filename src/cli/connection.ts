@@ -11,6 +11,8 @@ import { Records } from "../chain/records.ts";
 import type { ChainOptions } from "../chain/specs.ts";
 import { ownHistory } from "../chain/table/own-history.ts";
 import { SessionTable } from "../chain/table/session-table.ts";
+import { inWorkdir } from "../chain/workdir.ts";
+import { checkOutsideProgram } from "../permissions/restrictions.ts";
 import { createProxies } from "./proxy-chain.ts";
 
 /** A script may send its requests and close its end at once. They get this long before they are cancelled. */
@@ -42,10 +44,15 @@ export async function connect(
   chain: ChainOptions,
   { input, output, supervisor, log }: Ends,
 ): Promise<Connection> {
+  if (chain.agent !== undefined) await checkOutsideProgram("an outside agent");
   const pipe = new EditorPipe(input, output);
   const records = new Records();
   // A proxy waits only for the editor, and the agent for them all, so that no two can wait for each other.
-  const proxies = await createProxies(chain, records, { supervisor, log, backPressure: () => pipe.backPressure() });
+  const proxies = await createProxies({ ...chain, ...options }, records, {
+    supervisor,
+    log,
+    backPressure: () => pipe.backPressure(),
+  });
   const around = { supervisor, log, backPressure: () => pipe.backPressure() ?? proxies.backPressure() };
   const end =
     chain.agent === undefined
@@ -60,7 +67,7 @@ export async function connect(
   pipe.listen(
     conduct({
       toEditor: (message) => pipe.send(message),
-      links: [record, ...proxies.links, ...end.links],
+      links: [record, ...inWorkdir(options.workdir), ...proxies.links, ...end.links],
       agent: end.agent,
       methods: inspectionMethods(supervisor),
     }),

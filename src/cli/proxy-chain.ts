@@ -1,4 +1,5 @@
 /** The user's choice of proxies, as links. */
+import type { AgentOptions } from "../acp/sessions.ts";
 import { Failure } from "../actors/failure.ts";
 import { ProxyLink } from "../chain/api/proxy-link.ts";
 import type { CreateLink } from "../chain/conductor.ts";
@@ -7,6 +8,7 @@ import { storing } from "../chain/proxy-store.ts";
 import type { Records } from "../chain/records.ts";
 import { refusing } from "../chain/refusal.ts";
 import { type ChainOptions, type ChainSettings, chainOf, NO_SETTINGS, readChainSettings } from "../chain/specs.ts";
+import { checkOutsideProgram } from "../permissions/restrictions.ts";
 import { BUILT_INS } from "../proxies/index.ts";
 import { proxyHost } from "./proxy-host.ts";
 
@@ -14,7 +16,7 @@ export type Proxies = { links: CreateLink[]; backPressure: () => Promise<void> |
 
 /** A chain that cannot be built as the user named it opens no session, and says why to whoever tries. */
 export async function createProxies(
-  options: ChainOptions,
+  options: ChainOptions & AgentOptions,
   records: Records,
   around: PeerSurroundings,
 ): Promise<Proxies> {
@@ -22,7 +24,7 @@ export async function createProxies(
   const backPressure = (): Promise<void> | undefined => outside.find((link) => link.backPressure())?.backPressure();
 
   async function linksFor(settings: ChainSettings): Promise<CreateLink[]> {
-    const host = proxyHost(settings, around.supervisor);
+    const host = proxyHost(settings, around.supervisor, options);
     const links: CreateLink[] = [];
     for (const spec of chainOf(options, settings, Object.keys(BUILT_INS))) {
       if (spec.kind === "built-in") {
@@ -32,6 +34,7 @@ export async function createProxies(
             storing(spec.name, records, (neighbours) => new ProxyLink(spec.name, proxy, neighbours, around.log)),
           );
       } else {
+        await checkOutsideProgram(`the proxy ${spec.name}`);
         const { outsideProxy } = await import("../chain/outside/links.ts");
         links.push(outsideProxy(spec, records, around, (link) => outside.push(link)));
       }

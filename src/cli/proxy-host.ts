@@ -1,6 +1,7 @@
 /** What the built-in proxies are granted. */
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { AgentOptions } from "../acp/sessions.ts";
 import type { ChildSpec } from "../actors/child-spec.ts";
 import { Failure, unlessMissing } from "../actors/failure.ts";
 import type { ActorRef, Protocol } from "../actors/protocol.ts";
@@ -13,17 +14,17 @@ import { decode, withoutBom } from "../text/encoding.ts";
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
 
-export function proxyHost({ persona }: ChainSettings, supervisor: Supervisor): Host {
+export function proxyHost({ persona }: ChainSettings, supervisor: Supervisor, options: AgentOptions = {}): Host {
   return {
     persona: persona ? () => readPersona(persona) : undefined,
     supervise<P extends Protocol>(spec: ChildSpec): ActorRef<P> {
       if (!supervisor.inspect().some(({ id }) => id === spec.id)) supervisor.add(spec);
       return supervisor.ref(spec.id);
     },
-    async readProjectFile({ params: { cwd, additionalDirectories } }, name): Promise<{ path: string; text: string }> {
-      const path = resolve(cwd, name);
+    async readProjectFile({ params }, name): Promise<{ path: string; text: string }> {
+      const path = resolve(params.cwd, name);
       const { isFreeToRead } = await import("./proxy-permissions.ts");
-      if (!(await isFreeToRead(path, cwd, additionalDirectories ?? [])))
+      if (!(await isFreeToRead(path, params, options)))
         throw new Failure("denied", "that file is outside the project, may hold secrets, or is ruled out.");
       return { path, text: await readText(path) };
     },

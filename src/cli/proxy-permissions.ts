@@ -1,13 +1,18 @@
 /** The permission engine's word on what the chain does outside any session actor. */
 import { judge } from "../permissions/judge.ts";
 import { Project, target } from "../permissions/paths.ts";
-import { readRules } from "../permissions/rules.ts";
+import { currentPolicy } from "../permissions/policy.ts";
+import type { ExtensionOptions } from "../plugins/extensions.ts";
+import { extensionsFor } from "../plugins/load.ts";
 
 /** No session's command output is readable from here. */
 const NO_OUTPUT = "/dev/null/output";
 
-export async function isFreeToRead(path: string, cwd: string, additionalDirectories: string[]): Promise<boolean> {
-  const project = new Project(cwd, additionalDirectories, NO_OUTPUT);
-  const policy = { mode: "standard", project, rules: await readRules(), choices: new Map() } as const;
+export type Folders = { cwd: string; additionalDirectories?: string[] | null };
+
+export async function isFreeToRead(path: string, folders: Folders, options: ExtensionOptions): Promise<boolean> {
+  const project = new Project(folders.cwd, folders.additionalDirectories ?? [], NO_OUTPUT);
+  const { rules } = await extensionsFor(folders.cwd, options);
+  const policy = await currentPolicy({ mode: "standard", project, choices: new Map() }, rules);
   return judge("read", { type: "read", target: target(path) }, policy).effect === "allow";
 }

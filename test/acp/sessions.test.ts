@@ -176,7 +176,10 @@ test("the history and the snapshot have the shared layout, and only the user can
       role: "user",
       id,
       user_sent_time: expect.any(String),
-      content: [{ type: "text", text: "Read a", is_user_prompt: true }],
+      content: [
+        { type: "text", text: "Read a", is_user_prompt: true },
+        { type: "text", text: expect.stringContaining("<current-date"), internalOnly: true },
+      ],
     },
     {
       role: "assistant",

@@ -6,6 +6,9 @@ import { Signal } from "./signal.ts";
 
 export const API_KEY = "sk-scripted-0123456789";
 
+/** Every prompt carries this. It is left in a request's `body`, and out of its `messages`. */
+const DATE = /\s*<current-date [^>]*\/> Time zone: \S+/g;
+
 export const says = (...text) => ({ text });
 export const call = (name, input = {}) => ({ name, input });
 export const callsTools = (...calls) => ({ calls });
@@ -72,7 +75,9 @@ export class ScriptedModel {
       this.complaints.push(complaint);
       return json(400, dialect.error(complaint, "invalid_request_error"));
     }
-    const seen = { body, ...dialect.view(body), atMs: performance.now(), closed: once(response, "close") };
+    const view = dialect.view(body);
+    const messages = view.messages.map(({ role, text }) => ({ role, text: text.replace(DATE, "") }));
+    const seen = { body, ...view, messages, atMs: performance.now(), closed: once(response, "close") };
     this.requests.push(seen);
     this.changed.fire();
     const next = this.script.shift() ?? says("Done.");

@@ -1,7 +1,7 @@
 /** One prompt's way through a proxy: to a command of its own, or through its hook to the agent. */
 import { Failure, messageOf } from "../../actors/failure.ts";
 import { ERRORS, failure, type Request, type Response, rpcError, success, withParams } from "../json-rpc.ts";
-import { commandIn, promptIn } from "../prompts.ts";
+import { commandIn, isEmpty, promptIn } from "../prompts.ts";
 import type { AcpProxy, ContentBlock } from "./proxy.ts";
 import type { ProxySession, Surroundings } from "./session.ts";
 import { turnIn } from "./work.ts";
@@ -30,7 +30,7 @@ export function takePrompt(request: Request, proxy: AcpProxy, session: ProxySess
     if (changed && !Array.isArray(changed)) return fail(new Error("its prompt hook must return a list of blocks."));
     const prompt = (changed ?? given) as ContentBlock[];
     // A command may never reach the model, so what waits for the model stays.
-    const inbox = command || given.length === 0 ? undefined : session.takeInbox();
+    const inbox = command || isEmpty(given) ? undefined : session.takeInbox();
     session.working.delete(request.id);
     session.queue.turnBegan();
     const isSame = prompt === given && !inbox?.blocks.length;
@@ -56,7 +56,7 @@ export function takePrompt(request: Request, proxy: AcpProxy, session: ProxySess
       if (own) return runCommand().then(done, fail);
       try {
         // Without a promise the prompt leaves at once, and so keeps its place among the other messages.
-        const changed = given.length > 0 ? proxy.prompt?.(given, turnIn(session, scope, around, command)) : undefined;
+        const changed = isEmpty(given) ? undefined : proxy.prompt?.(given, turnIn(session, scope, around, command));
         return changed instanceof Promise ? changed.then(forward, fail) : forward(changed);
       } catch (error) {
         return fail(error);

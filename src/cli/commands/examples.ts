@@ -14,6 +14,8 @@ const FIRST_STEPS = [
 const EXAMPLES = [
   "cortex acp serve",
   "cortex acp serve -m anthropic/auto -w ~/project",
+  'cortex acp serve --agent "gemini --acp" --proxy ./sign-off.js',
+  "cortex proxy time",
   "cortex setup zed",
   "cortex setup jetbrains -m ollama/qwen3",
   "cortex conversations list",

@@ -1,0 +1,12 @@
+import type { CreateLink } from "./conductor.ts";
+import { withParams } from "./json-rpc.ts";
+import { opensSession } from "./symmacp.ts";
+
+/** The link, if one is needed, by which `--workdir` replaces the editor's folder for every proxy and any agent. */
+export function inWorkdir(cwd: string | undefined): CreateLink[] {
+  const link: CreateLink = ({ toEditor, toAgent }) => ({
+    fromAgent: toEditor,
+    fromEditor: (message) => toAgent(opensSession(message) ? withParams(message, { cwd }) : message),
+  });
+  return cwd === undefined ? [] : [link];
+}
