@@ -31,15 +31,19 @@ const external = [
 const common = { bundle: true, platform: "node", target: "node20.19", logLevel: "warning" };
 const script = { ...common, format: "cjs", minifyWhitespace: true, minifySyntax: true };
 
+/** The launcher calls this function. Wrapping the text there would keep a second copy of it in every thread. */
+const AS_FUNCTION = { banner: { js: "(function(require,module,__dirname,__filename){" }, footer: { js: "})" } };
+
 /** Logins need most of the gateway's code, which the command line should not carry. */
 const authApart = {
   name: "auth-apart",
   setup: (build) => build.onResolve({ filter: /^\.\.\/auth\.ts$/ }, () => ({ path: "./auth.cjs", external: true })),
 };
 
-function buildBundle(source, outfile) {
+function buildBundle(source, outfile, options) {
   return build({
     ...script,
+...options,
     entryPoints: [source],
     outfile,
     // The gateway runs no program but the keychain's.
@@ -54,7 +58,7 @@ function buildBundle(source, outfile) {
 
 async function buildEntry(name, source) {
   const bundle = `dist/${name}.bundle.cjs`;
-  await buildBundle(source, bundle);
+  await buildBundle(source, bundle, AS_FUNCTION);
   const hash = createHash("sha256").update(readFileSync(bundle)).digest("hex").slice(0, 16);
   await build({
     ...script,

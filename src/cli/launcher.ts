@@ -29,10 +29,7 @@ function readCache(): Buffer | undefined {
 
 const filename = join(__dirname, `${BUNDLE_NAME}.bundle.cjs`);
 const cachedData = readCache();
-const script = new Script(`(function(require,module,__dirname,__filename){${readFileSync(filename, "utf8")}\n})`, {
-  filename,
-  cachedData,
-});
+const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
 let cachedBytes = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
 
 /** Replaces the cache if this run has compiled clearly more than it holds. */
