@@ -6,27 +6,16 @@ import { build } from "esbuild";
 import { buildProxyApi } from "./build-proxy-api.js";
 import { bundleInk } from "./bundle-ink.js";
 import { deferSchemas } from "./defer-schemas.js";
+import { writeNotices } from "./notices.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 const workers = readdirSync("workers").map((file) => [file.replace(/\.ts$/, ""), `workers/${file}`]);
 const entries = [["cortex", "src/cli/main.ts"], ["terminal", "src/terminal/main.ts"], ...workers];
 
-/** Large and seldom needed, or shipping a binary: loaded from node_modules on first use. */
-const external = [
-  "@napi-rs/keyring",
-  "@vscode/ripgrep",
-  "chardet",
-  "https-proxy-agent",
-  "iconv-lite",
-  "open",
-  "undici",
-  "smol-toml",
-  "js-yaml",
-  "piscina",
-  "unpdf",
-];
+/** These ship a binary, or are large and seldom needed. Every other library is bundled, so it is a dev dependency. */
+const external = Object.keys(dependencies);
 
 const common = { bundle: true, platform: "node", target: "node20.19", logLevel: "warning" };
 const script = { ...common, format: "cjs", minifyWhitespace: true, minifySyntax: true };
@@ -43,11 +32,11 @@ const authApart = {
 function buildBundle(source, outfile, options) {
   return build({
     ...script,
-...options,
+    ...options,
     entryPoints: [source],
     outfile,
-    // The gateway runs no program but the keychain's.
-    external: source === "workers/gateway.ts" ? [...external, "execa", "write-file-atomic"] : external,
+    external,
+    metafile: true,
     plugins: [deferSchemas, authApart, bundleInk],
     mainFields: ["module", "main"],
     // A cached script cannot use import(), so lazy imports become require().
@@ -58,7 +47,7 @@ function buildBundle(source, outfile, options) {
 
 async function buildEntry(name, source) {
   const bundle = `dist/${name}.bundle.cjs`;
-  await buildBundle(source, bundle, AS_FUNCTION);
+  const result = await buildBundle(source, bundle, AS_FUNCTION);
   const hash = createHash("sha256").update(readFileSync(bundle)).digest("hex").slice(0, 16);
   await build({
     ...script,
@@ -68,6 +57,7 @@ async function buildEntry(name, source) {
     define: { BUNDLE_NAME: JSON.stringify(name), BUNDLE_HASH: JSON.stringify(hash) },
   });
   chmodSync(`dist/${name}.cjs`, 0o755);
+  return result;
 }
 
 /** Threads and processes bypass jest's transform, so the programs that tests and the demo start are built too. */
@@ -77,9 +67,8 @@ function buildSupport() {
 }
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([
+const bundles = Promise.all([
   ...entries.map(([name, source]) => buildEntry(name, source)),
   buildBundle("src/cli/auth.ts", "dist/auth.cjs"),
-  buildProxyApi(),
-  existsSync("test/support/programs") && buildSupport(),
 ]);
+await Promise.all([bundles.then(writeNotices), buildProxyApi(), existsSync("test/support/programs") && buildSupport()]);
