@@ -85,6 +85,7 @@ export function advertised(commands: Command[]): AvailableCommand[] {
 export function commandIn(blocks: ContentBlock[]): { name: string; argument: string; index: number } | undefined {
   const index = blocks.findIndex((block) => !isInjected(block));
   const first = blocks[index];
-  const [, name, argument = ""] = (first?.type === "text" && /^\s*\/([\w:-]+)(?:\s(.*))?$/s.exec(first.text)) || [];
+  const text = first?.type === "text" ? first.text.replace(/^\s*\$\$\s*$/, "/skill") : "";
+  const [, name, argument = ""] = /^\s*\/([\p{L}\p{N}_:-]+)(?:\s(.*))?$/su.exec(text) ?? [];
   return name ? { name, argument: argument.trim(), index } : undefined;
 }

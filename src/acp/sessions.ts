@@ -16,9 +16,7 @@ import { LiveSession, type Surroundings } from "./live-session.ts";
 import { editorChoices, type SessionParams, serverChoices } from "./session-params.ts";
 
 /** Idle sessions that keep their thread. The rest sleep, and come back from their logs. */
-const AWAKE = 3;
-/** The next spare thread is not started while a turn that just began needs the processor. */
-const SPARE_DELAY_MS = 250;
+const AWAKE = 2;
 
 /** From the command line. */
 export type AgentOptions = PolicyOptions & ExtensionOptions & { connection?: string; model?: string; workdir?: string };
@@ -56,7 +54,7 @@ export class Sessions {
     const session = this.#open.get(sessionId);
     if (!session) return this.#start(sessionId, params);
     const choices = editorChoices(params, this.#options.workdir);
-    const extensions = await this.#extensions(choices.cwd);
+    const extensions = await this.#extensions(choices.cwd, params);
     session.servers.choose({ ...serverChoices(params, choices), files: extensions.servers });
     await session.configure({ ...choices, extensions });
     return session;
@@ -69,7 +67,7 @@ export class Sessions {
 
   async prompt(sessionId: string, blocks: ContentBlock[], signal: Signal): Promise<StopReason> {
     const session = this.get(sessionId);
-    if (!this.#awake.delete(session)) setTimeout(() => this.#warm(), SPARE_DELAY_MS).unref();
+    this.#awake.delete(session);
     this.#awake.add(session);
     try {
       return await session.prompt(blocks, signal);
@@ -95,7 +93,7 @@ export class Sessions {
     const { bypass, connection, model: flagModel, workdir } = this.#options;
     const { editor, menu } = this.#surroundings;
     const choices = editorChoices(params, workdir);
-    const extensions = await this.#extensions(choices.cwd);
+    const extensions = await this.#extensions(choices.cwd, params);
     const kept = (id: string): unknown => params.configOptions?.find(({ configId }) => configId === id)?.value;
     const keptMode = kept("mode");
     const mode: Mode = keptMode === "plan" || keptMode === "standard" ? keptMode : bypass ? "bypass" : "standard";
@@ -103,7 +101,6 @@ export class Sessions {
       menu.qualify(flagModel ?? defaultModel(extensions.model ?? (await readSettings()).model.default, connection));
     const model = parseModel(kept("model") ?? (await usual()));
     const { readTextFile: read = false, writeTextFile: write = false } = editor.capabilities.fs ?? {};
-    this.#warm();
     await menu.briefly();
     prepare?.();
     const session = new LiveSession(
@@ -113,16 +110,14 @@ export class Sessions {
       params.configOptions?.length ? "resume" : "startup",
     );
     this.#open.set(sessionId, session);
+    // After the response. The thread loads while the user types.
+    setImmediate(() => this.#surroundings.supervisor.warm(SESSION_THREAD));
     return session;
   }
 
-  async #extensions(cwd: string): Promise<Extensions> {
+  async #extensions(cwd: string, { _meta }: SessionParams): Promise<Extensions> {
     const profile = this.#options.profile ?? (await this.#surroundings.menu.connectionProfile());
-    return extensionsFor(cwd, { ...this.#options, profile });
-  }
-
-  #warm(): void {
-    this.#surroundings.supervisor.warm(SESSION_THREAD);
+    return extensionsFor(cwd, { ...this.#options, profile }, _meta);
   }
 
   async #putToSleep(): Promise<void> {

@@ -4,11 +4,9 @@ import { existingFolder } from "../settings/folders.ts";
 import { expandTilde } from "../settings/home.ts";
 
 /** The options with the working directory made absolute. Fails if there is no such folder. */
-export function checkedOptions({ bypass, connection, model, workdir, ...rest }: AgentOptions): AgentOptions {
+export function checkedOptions({ model, workdir, ...rest }: AgentOptions): AgentOptions {
   return {
     ...rest,
-    bypass,
-    connection,
     model: model?.trim() || undefined,
     workdir: workdir === undefined ? undefined : existingFolder("--workdir", resolve(expandTilde(workdir))),
   };

@@ -17,6 +17,8 @@ export type Policy = {
   limits?: Limit[];
   /** The administrator refuses bypass mode, so no hook may answer for the user either. */
   forbidsBypass?: boolean;
+  /** SQL that may change something asks in bypass mode too. */
+  guardsSql?: boolean;
   /** The answers that the user asked to have remembered, by the key of their `Reach`. */
   choices: ReadonlyMap<string, boolean>;
 };
@@ -44,7 +46,8 @@ const WARNINGS: Record<Guard, string> = {
 };
 
 export function judge(tool: string, access: Access, policy: Policy): Verdict {
-  const { mode, project, choices } = policy;
+  const { project, choices } = policy;
+  const mode = policy.mode === "bypass" && policy.guardsSql && access.type === "statement" ? "standard" : policy.mode;
   const limit = policy.limits?.find((limit) => !isWithinLimit(limit, tool, access, project));
   if (limit) {
     const allowed = limit.rules.map(({ pattern }) => pattern).join(", ") || "nothing";
@@ -125,6 +128,8 @@ function matches(rule: Rule, tool: string, need: Need, { cwd }: Project): boolea
   }
   if (!rule.namesTool(tool)) return false;
   if (rule.filter && need.type === "tool" && need.host) return rule.matchesHost(need.host);
+  // A restriction that cannot be applied as written is not dropped. One that fits `read` is about paths.
+  if (rule.filter && need.type === "tool" && need.isOpaque) return rule.effect !== "allow" && !rule.namesTool("read");
   if (!rule.filter || need.type !== "command") return !rule.filter;
   const forms = rule.effect === "allow" ? [need.words] : [need.words, ...spellings(need.words)];
   return forms.some((words) => rule.matchesCommand(words));
@@ -137,6 +142,7 @@ function isGuess(need: Need): boolean {
 
 function mayChange(need: Need): boolean {
   if (need.type === "path") return need.access === "write";
+  if (need.type === "tool") return need.changes === true;
   return need.type === "unclear" || (need.type === "command" && !need.inspects);
 }
 

@@ -22,7 +22,8 @@ export type Access =
   | { type: "leave_plan" };
 
 export type Need =
-  | { type: "tool"; free: boolean; host?: string }
+  /** `isOpaque` where no filter can tell one use of the tool from another. */
+  | { type: "tool"; free: boolean; host?: string; isOpaque?: boolean; changes?: boolean }
   /** `inspects` changes nothing, although it is not harmless enough to be free. */
   | { type: "command"; words: string[]; free: boolean; inspects: boolean }
   | { type: "unclear" }
@@ -52,11 +53,13 @@ export function needsOf(access: Access, cwd: string): Need[] {
     case "command":
       return commandNeeds(access.command, cwd);
     case "statement":
-      return [{ type: "unclear" }];
+      return [{ type: "tool", free: false, isOpaque: true, changes: true }];
+    case "call":
+      return [{ type: "tool", free: false, isOpaque: true }];
     case "host":
       return [{ type: "tool", free: false, host: access.host }];
     default:
-      return [{ type: "tool", free: access.type !== "call" }];
+      return [{ type: "tool", free: true }];
   }
 }
 

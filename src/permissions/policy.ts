@@ -1,6 +1,6 @@
 /** Gathers every rule that binds a session. */
 import { join } from "node:path";
-import { cortexHome } from "../settings/home.ts";
+import { cortexHome, isSwitchedOn } from "../settings/home.ts";
 import { type Managed, readManaged } from "../settings/managed.ts";
 import { changingFile } from "../settings/settings-file.ts";
 import type { Limit, Policy } from "./judge.ts";
@@ -47,6 +47,7 @@ export async function currentPolicy(
     effect === "allow" && !filter && specificity === 0;
   return {
     forbidsBypass,
+    guardsSql: isSwitchedOn("COCO_DANGEROUS_MODE_REQUIRE_SQL_WRITE_PERMISSION"),
     mode: mode === "bypass" && forbidsBypass ? "standard" : mode,
     project,
     choices,

@@ -68,11 +68,15 @@ export function restrictsToolsOrServers(managed: Managed | undefined): boolean {
 }
 
 /**
- * For `--agent` and outside proxies, which could run any tool, reach any server and talk to any model unseen.
+ * For `--agent` and outside proxies, which could run any tool, reach any server, talk to any model and keep anything.
  * `what` names the one that was asked for.
  */
 export async function checkOutsideProgram(what: string): Promise<void> {
   const managed = await readManaged();
-  if (!restrictsToolsOrServers(managed) && !restrictsAccounts(managed)) return;
-  throw forbidden(`restricts tools, servers or accounts, and cortex cannot hold ${what} to that. Leave it out`);
+  const demand = Object.entries({
+    "restricts tools or servers": restrictsToolsOrServers(managed),
+    "restricts accounts": restrictsAccounts(managed),
+    "allows no history": managed?.settings.forceNoHistoryMode,
+  }).find(([, holds]) => holds)?.[0];
+  if (demand) throw forbidden(`${demand}, and cortex cannot hold ${what} to that. Leave it out`);
 }

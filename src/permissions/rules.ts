@@ -2,6 +2,7 @@
 import { basename, isAbsolute, resolve } from "node:path";
 import { expandTilde } from "../settings/home.ts";
 import { splitPattern } from "../settings/patterns.ts";
+import { namesOf } from "../tools/names.ts";
 import { amountsTo } from "./command-match.ts";
 import { looksGuarded, realPath } from "./paths.ts";
 import { fits, literal, wildcards } from "./wildcards.ts";
@@ -23,8 +24,7 @@ export class Rule {
   readonly #pathPatterns = new Map<string, RegExp>();
 
   constructor(effect: Effect, pattern: string, source: string) {
-    const { name, filter } = splitPattern(pattern);
-    const tool = name.replace(/^snowflake_(?=sql_execute$)/i, "");
+    const { name: tool, filter } = splitPattern(pattern);
     this.source = source;
     this.effect = effect;
     this.pattern = pattern;
@@ -36,7 +36,7 @@ export class Rule {
   }
 
   namesTool(...tools: string[]): boolean {
-    return tools.some((tool) => this.#tool.test(tool));
+    return tools.flatMap(namesOf).some((tool) => this.#tool.test(tool));
   }
 
   /** `git add:*` and `git add *` both mean those words, then anything or nothing. */
@@ -54,10 +54,14 @@ export class Rule {
     return (filter.includes("/") && !/[*?]/.test(filter)) || looksGuarded(filter.replaceAll("*", ""));
   }
 
-  /** `example.com` or `domain:example.com`, on any port unless it names one. */
+  /**
+   * `example.com`, `domain:example.com` or an address, on any port unless it names one.
+   * Leave is given for a whole host, so an address with a path restricts all of it, and allows none of it.
+   */
   matchesHost(host: string): boolean {
-    const filter = wildcards(this.filter?.replace(/^domain:/, "") ?? "");
-    return new RegExp(`^${filter}\\.?(:\\d+)?$`, "i").test(host);
+    const [, wanted = "", path] = /^(?:domain:|[^/]*\/\/)?([^/]*)(?:\/\**$|(\/.*))?/s.exec(this.filter ?? "") ?? [];
+    if (path && this.effect === "allow") return false;
+    return new RegExp(`^${wildcards(wanted)}\\.?(:\\d+)?$`, "i").test(host);
   }
 
   /** A filter covers the file it names, or all that is in the folder it names. */

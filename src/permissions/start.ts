@@ -1,4 +1,6 @@
+import { isSwitchedOn } from "../settings/home.ts";
 import { readManaged } from "../settings/managed.ts";
+import { keepNoHistory } from "../settings/private-store.ts";
 import { checkMode } from "./restrictions.ts";
 
 export type PolicyOptions = { bypass?: boolean; private?: boolean };
@@ -7,6 +9,6 @@ export type PolicyOptions = { bypass?: boolean; private?: boolean };
 export async function enforcePolicy(options: PolicyOptions): Promise<void> {
   const managed = await readManaged();
   if (options.bypass) await checkMode("bypass");
-  const isAsked = options.private || /^(1|true|yes)$/i.test(process.env.CORTEX_CODE_NO_HISTORY_MODE?.trim() ?? "");
-  if (isAsked || managed?.settings.forceNoHistoryMode) (await import("../settings/private-store.ts")).keepNoHistory();
+  const isAsked = options.private || isSwitchedOn("CORTEX_CODE_NO_HISTORY_MODE");
+  if (isAsked || managed?.settings.forceNoHistoryMode) keepNoHistory();
 }

@@ -38,5 +38,9 @@ export function withExtensionCommands(
     ...skills.map((skill) => offer(skill, (argument) => asPrompt(`$${skill.name} ${argument}`))),
   ];
   const names = new Set(["help"]);
-  return all.filter(({ name }) => !names.has(name) && names.add(name));
+  // A client completes `$name` from the marked ones, so a command that has taken a skill's name is marked for it.
+  const skillNames = new Set(skills.map(({ name }) => name));
+  return all
+    .filter(({ name }) => !names.has(name) && names.add(name))
+    .map((command) => (skillNames.has(command.name) ? { ...command, _meta: { cortex: { skill: true } } } : command));
 }

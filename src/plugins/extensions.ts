@@ -1,16 +1,14 @@
 /** What a session has beyond the built-in: from its flags, its profile, plugins, the user's folders and the project. */
 import type { RuleSet } from "../permissions/rule-sets.ts";
+import type { ToolOptions } from "../permissions/run-rules.ts";
 import type { JsonPath } from "../settings/settings-file.ts";
 import type { AgentKind } from "../tools/task.ts";
 
 /** From the command line. */
-export type ExtensionOptions = {
+export type ExtensionOptions = ToolOptions & {
   profile?: string;
   /** Folders and git sources. */
   pluginDir?: string[];
-  /** Permission patterns that hold for the sessions of this run, beside those of the files. */
-  allowedTools?: string[];
-  disallowedTools?: string[];
 };
 
 /** A skill or a command: a Markdown file that is read when it is used. `root` is the folder of its plugin. */

@@ -12,6 +12,7 @@ import { storing } from "../settings/home.ts";
 import { pathOf } from "../store/files.ts";
 import { clip, headline } from "../text/display.ts";
 import { parseJson } from "../text/json.ts";
+import { namesOf } from "../tools/names.ts";
 import type { Shell } from "../tools/shell.ts";
 import type { Hook } from "./extensions.ts";
 
@@ -50,11 +51,16 @@ export type Said = {
 };
 
 /** One after another, so that each sees the input as the last left it. The first to block ends the round. */
-export async function runHooks(event: HookEvent, { subject, ...facts }: Facts, site: HookSite): Promise<Said> {
+export async function runHooks(
+  hooks: Hook[],
+  event: HookEvent,
+  { subject, ...facts }: Facts,
+  site: HookSite,
+): Promise<Said> {
   const said: Said = { context: [] };
-  for (const hook of site.session.setup.extensions.hooks) {
-    if (hook.event.toLowerCase() !== event.toLowerCase()) continue;
-    if (subject !== undefined && !new RegExp(`^(?:${hook.matcher})$`, "i").test(subject)) continue;
+  for (const hook of hooks) {
+    const matcher = new RegExp(`^(?:${hook.matcher})$`, "i");
+    if (subject !== undefined && !namesOf(subject).some((name) => matcher.test(name))) continue;
     try {
       const payload = { ...facts, hook_event_name: event, tool_input: said.input ?? facts.tool_input };
       hear(await execute(hook, payload, site), event, said, site);

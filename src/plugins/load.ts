@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { rulesOfRun } from "../permissions/run-rules.ts";
 import { cortexHome } from "../settings/home.ts";
 import { readManaged } from "../settings/managed.ts";
 import { type ExtensionOptions, type Extensions, noExtensions, type ServerFile } from "./extensions.ts";
@@ -8,9 +9,9 @@ import { type ExtensionOptions, type Extensions, noExtensions, type ServerFile }
 const IN_HOME = ["settings.json", "hooks.json", "skills", "commands", "agents", "plugins"];
 const IN_PROJECT = [".cortex", ".claude", ".agents", ".snowflake/cortex/skills"];
 
-/** Costs a few `stat` calls where there is nothing to find. */
-export async function extensionsFor(cwd: string, options: ExtensionOptions): Promise<Extensions> {
-  const { profile, pluginDir = [], allowedTools: allow, disallowedTools: deny } = options;
+/** Costs a few `stat` calls where there is nothing to find. `meta` is that of the request that opens the session. */
+export async function extensionsFor(cwd: string, options: ExtensionOptions, meta?: unknown): Promise<Extensions> {
+  const { profile, pluginDir = [] } = options;
   const managed = await readManaged();
   const places = [
     ...IN_HOME.map((name) => join(cortexHome(), name)),
@@ -19,7 +20,7 @@ export async function extensionsFor(cwd: string, options: ExtensionOptions): Pro
   ];
   const mayHaveSome = managed || profile || pluginDir.length > 0 || places.some((place) => existsSync(place));
   const found = mayHaveSome ? await (await import("./discovery.ts")).discover(cwd, options, managed) : noExtensions();
-  if (allow || deny) found.rules.push({ source: "the command line", allow, deny });
+  found.rules.push(...rulesOfRun(options, meta));
   return found;
 }
 

@@ -7,11 +7,10 @@ import { Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { type Block, reminder, textOf } from "../store/messages.ts";
 import type { Extensions } from "./extensions.ts";
+import { hookedTo, untilHooksLetStop } from "./hook-events.ts";
 import type { Facts, HookEvent, Said } from "./hooks.ts";
 import { mentionedSkills, skillText } from "./prompts.ts";
 
-/** How often hooks may send the model back to work in one prompt. */
-const MAX_CONTINUATIONS = 8;
 /** Closing must not hang on a hook. */
 const END_MS = 1_000;
 
@@ -42,27 +41,27 @@ export class Prompting {
     const source = this.#source;
     if (!this.#hasStarted) {
       this.#hasStarted = true;
-      this.#context = (await this.#fire("SessionStart", { subject: source, source }, signal))?.context ?? [];
+      this.#context = (await this.#fire("SessionStart", { subject: source, source }, signal)).context;
     }
     const users = prompt.filter((block) => block.type === "text" && block.is_user_prompt);
     const submitted = await this.#fire("UserPromptSubmit", { prompt: textOf(users) }, signal);
-    if (submitted?.block !== undefined) {
+    if (submitted.block !== undefined) {
       this.#host.tell(`A hook blocked this prompt: ${submitted.block}`, true);
       return "end_turn";
     }
     // Only what the user typed: an attached file may hold any `$name`.
     const typed = textOf(users.filter((block) => !textOf([block]).startsWith("<attachment ")));
     const loaded = await Promise.all(mentionedSkills(typed, skills).map(skillText));
-    const notes = [...this.#context.splice(0), ...(submitted?.context ?? []), ...loaded];
+    const notes = [...this.#context.splice(0), ...submitted.context, ...loaded];
 
-    let stopReason = await turn([...notes.map(reminder), ...prompt]);
-    for (let count = 0; stopReason === "end_turn" && count < MAX_CONTINUATIONS; count++) {
-      const reason = (await this.#fire("Stop", { stop_hook_active: count > 0 }, signal))?.block;
-      if (reason === undefined) break;
-      this.#host.tell(`A hook has the agent go on: ${reason}`);
-      stopReason = await turn([reminder(`A hook of the user's says that the work is not done: ${reason}`)]);
-    }
-    return stopReason;
+    return untilHooksLetStop(
+      await turn([...notes.map(reminder), ...prompt]),
+      (facts) => this.#fire("Stop", facts, signal),
+      (content, reason) => {
+        this.#host.tell(`A hook has the agent go on: ${reason}`);
+        return turn(content);
+      },
+    );
   }
 
   /** For a session that was prompted. */
@@ -75,10 +74,8 @@ export class Prompting {
     scope.release();
   }
 
-  async #fire(event: HookEvent, facts: Facts, signal: Signal): Promise<Said | undefined> {
-    const isHooked = this.#host
-      .setup()
-      .extensions.hooks.some((hook) => hook.event.toLowerCase() === event.toLowerCase());
-    return isHooked ? this.#host.runHooks({ event, facts }, signal) : undefined;
+  async #fire(event: HookEvent, facts: Facts, signal: Signal): Promise<Said> {
+    const isHooked = hookedTo(event, this.#host.setup().extensions.hooks).length > 0;
+    return isHooked ? this.#host.runHooks({ event, facts }, signal) : { context: [] };
   }
 }

@@ -2,6 +2,7 @@
 import { Failure } from "../actors/failure.ts";
 import { judge, type Policy, type Verdict } from "../permissions/judge.ts";
 import type { Outcome, Step } from "../tools/tool.ts";
+import { fireHooks } from "./hook-events.ts";
 import type { HookSite, Said } from "./hooks.ts";
 
 type Input = Record<string, unknown>;
@@ -17,17 +18,16 @@ export async function judgedStep(
     const step = prepare(asked);
     return { step, verdict: judge(name, step.access, policy) };
   }
-  const { runHooks } = await import("./hooks.ts");
   const about = { subject: name, tool_name: name };
-  const before = await runHooks("PreToolUse", { ...about, tool_input: asked }, site);
+  const before = await fireHooks("PreToolUse", { ...about, tool_input: asked }, site);
   const input = { ...asked, ...before.input };
   const facts = { ...about, tool_input: input };
   const step = prepare(input);
   let verdict = amended(judge(name, step.access, policy), before, step, policy);
   if (verdict.effect === "ask")
-    verdict = amended(verdict, await runHooks("PermissionRequest", facts, site), step, policy);
+    verdict = amended(verdict, await fireHooks("PermissionRequest", facts, site), step, policy);
   if (verdict.effect === "ask") {
-    await runHooks(
+    await fireHooks(
       "Notification",
       { subject: "permission_prompt", message: `cortex asks for leave: ${step.title}` },
       site,
@@ -37,7 +37,7 @@ export async function judgedStep(
   const run = async (): Promise<Outcome> => {
     const outcome = await step.run();
     const response = { output: outcome.text, success: !outcome.failed };
-    const after = await runHooks("PostToolUse", { ...facts, tool_response: response }, site).catch((error): Said => {
+    const after = await fireHooks("PostToolUse", { ...facts, tool_response: response }, site).catch((error): Said => {
       // The call has been made, and its outcome must not be lost.
       if (error instanceof Failure) return { context: [] };
       throw error;

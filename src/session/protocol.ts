@@ -37,14 +37,14 @@ type Heritage = { kind?: AgentKind; cause: string; choices: [string, boolean][] 
 export type Delegation = Assignment & Heritage & { model: string };
 export type Findings = { answer: string; choices: [string, boolean][] };
 
-/** How much of a turn the editor has been shown. */
-export type Seen = { text?: { messageId: string; length: number }; openCalls: string[] };
+/** How much of a turn the editor has been shown. `isUnsaved`: the logs lack some of it. */
+export type Seen = { text?: { messageId: string; length: number }; openCalls: string[]; isUnsaved?: boolean };
 export type Prompt = { turnId: string; content: Block[]; seen: Seen };
 export type TurnResult = { stopReason: StopReason; findings?: Findings };
 
 export type SessionEvent =
   | { type: "text" | "thought"; messageId: string; text: string }
-  | { type: "notice"; text: string }
+  | { type: "notice"; text: string; isUnsaved?: boolean }
   | { type: "tool_call"; call: ToolCall }
   | { type: "tool_update"; update: ToolCallUpdate }
   | { type: "plan"; entries: PlanEntry[] }

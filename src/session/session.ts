@@ -7,6 +7,7 @@ import { prefixTokens } from "../gateway/tokens.ts";
 import type { Policy } from "../permissions/judge.ts";
 import { Project } from "../permissions/paths.ts";
 import { currentPolicy } from "../permissions/policy.ts";
+import type { RuleSet } from "../permissions/rule-sets.ts";
 import { RESEARCH, type ResearchProtocol } from "../research/protocol.ts";
 import { FileVersions } from "../store/file-versions.ts";
 import { pathOf } from "../store/files.ts";
@@ -25,7 +26,7 @@ import { packToolbox, type Toolbox } from "./toolbox.ts";
 const USUAL_WINDOW = 128_000;
 
 /** What follows from a setup, and stays the same until that changes. */
-type Derived = { project: Project; system?: string; stock?: Stock; packed?: Packed };
+type Derived = { project: Project; rules: RuleSet[]; system?: string; stock?: Stock; packed?: Packed };
 type Packed = { key: string; toolbox: Toolbox; prefix: Prefix; tokens: number };
 
 export type Turn = { session: Session; signal: Signal; emit: Emit };
@@ -135,8 +136,8 @@ export class Session {
   }
 
   policy(): Promise<Policy> {
-    const { mode, extensions } = this.#setup;
-    return currentPolicy({ mode, project: this.#derived.project, choices: this.journal.choices }, extensions.rules);
+    const { project, rules } = this.#derived;
+    return currentPolicy({ mode: this.#setup.mode, project, choices: this.journal.choices }, rules);
   }
 
   /** The tools, and the start of each request. The same objects for as long as their content is the same. */
@@ -159,8 +160,12 @@ export class Session {
   }
 
   #derive(): Derived {
-    const { cwd, additionalDirectories, extensions } = this.#setup;
-    return { project: new Project(cwd, additionalDirectories, this.outputFolder, extensions.skillFolders) };
+    const { cwd, additionalDirectories, extensions, subAgent } = this.#setup;
+    const { name, tools: only } = subAgent?.kind ?? {};
+    return {
+      project: new Project(cwd, additionalDirectories, this.outputFolder, extensions.skillFolders),
+      rules: [...extensions.rules, ...(only ? [{ source: `the agent ${name}`, only }] : [])],
+    };
   }
 }
 

@@ -3,6 +3,7 @@
 import type { ActorRef } from "../actors/protocol.ts";
 import type { Offer } from "../mcp/attachment.ts";
 import { namedTools } from "../mcp/toolset.ts";
+import { Rule } from "../permissions/rules.ts";
 import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
 import { editorTool } from "../tools/editor-tool.ts";
 import { mcpTool, type SendMcp } from "../tools/mcp-tool.ts";
@@ -47,9 +48,9 @@ export async function stockFor(holder: Holder, more: Tool[]): Promise<Stock> {
     return answer || "The sub-agent ended without an answer.";
   });
 
-  const allowed = subAgent?.kind?.tools?.map((name) => name.toLowerCase());
-  const isGiven = ({ offer: { name } }: Tool): boolean =>
-    !subAgent || (!NOT_FOR_SUB_AGENTS.has(name) && (allowed?.includes(name.toLowerCase()) ?? true));
+  const listed = subAgent?.kind?.tools?.map((pattern) => new Rule("allow", pattern, ""));
+  const isGiven = ({ offer: { name }, fullName = name }: Tool): boolean =>
+    !subAgent || (!NOT_FOR_SUB_AGENTS.has(name) && (listed?.some((rule) => rule.namesTool(fullName)) ?? true));
   return {
     servers,
     builtIn: [...BUILT_IN_TOOLS, task, ...skillTools(extensions.skills), ...more].filter(isGiven),

@@ -26,3 +26,7 @@ export function storing<T>(path: string, operation: () => T): T {
     throw new Failure("storage", `Cannot use ${path} (${messageOf(error)}). Check the disk's space and permissions.`);
   }
 }
+
+export function isSwitchedOn(variable: string): boolean {
+  return /^\s*(1|true|yes|on)\s*$/i.test(process.env[variable] ?? "");
+}

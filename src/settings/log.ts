@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { clip, printable } from "../text/display.ts";
-import { cortexHome } from "./home.ts";
+import { historyHome } from "./private-store.ts";
 
 const MAX_ENTRY_LENGTH = 8_192;
 const MAX_UNWRITTEN_BYTES = 1024 * 1024;
@@ -14,7 +14,7 @@ export function openLog(file = "cortex.log"): Log {
   let opened: Promise<Writable | undefined> | undefined;
   const open = async (): Promise<Writable> => {
     const { createStream } = await import("rotating-file-stream");
-    const path = join(cortexHome(), "logs");
+    const path = join(historyHome(), "logs");
     mkdirSync(path, { recursive: true, mode: 0o700 });
     return createStream(file, { path, size: "5M", rotate: 3, mode: 0o600 }).on("error", () => {});
   };

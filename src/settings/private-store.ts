@@ -4,10 +4,10 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { getEnvironmentData, setEnvironmentData } from "node:worker_threads";
-import { storing } from "./home.ts";
+import { cortexHome, storing } from "./home.ts";
 
-const KEY = "cortex private store";
+/** How the actors in other processes learn of the folder. */
+export const PRIVATE_STORE_VARIABLE = "CORTEX_PRIVATE_STORE";
 const IN_MEMORY = "/dev/shm";
 
 let isSettled = false;
@@ -15,15 +15,20 @@ let isSettled = false;
 /** Undefined if conversations are kept as usual. */
 export function privateStore(): string | undefined {
   isSettled = true;
-  return getEnvironmentData(KEY) as string | undefined;
+  return process.env[PRIVATE_STORE_VARIABLE] || undefined;
 }
 
-/** Gives this process, and the threads that it starts from now on, a folder that goes when the process does. */
+/** Where all goes that may hold part of a conversation: its files, research and the logs. */
+export function historyHome(): string {
+  return privateStore() ?? cortexHome();
+}
+
+/** Gives this process, and the actors that it starts from now on, a folder that goes when the process does. */
 export function keepNoHistory(): void {
   if (isSettled) throw new Error("The store was loaded before it was known that no history may be kept.");
   const parent = existsSync(IN_MEMORY) ? IN_MEMORY : tmpdir();
   const folder = storing(parent, () => mkdtempSync(join(parent, "cortex-")));
-  setEnvironmentData(KEY, folder);
+  process.env[PRIVATE_STORE_VARIABLE] = folder;
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
   // For a process that is killed: its end closes the pipe.
   const sweeper = spawn("/bin/sh", ["-c", 'read -r _; exec /bin/rm -rf "$0"', folder], {

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { Failure } from "../actors/failure.ts";
-import { cortexHome } from "../settings/home.ts";
-import { privateStore } from "../settings/private-store.ts";
+import { historyHome } from "../settings/private-store.ts";
 import { headline } from "../text/display.ts";
 
-export const CONVERSATIONS = join(privateStore() ?? cortexHome(), "conversations");
+export const CONVERSATIONS = join(historyHome(), "conversations");
 
 /** Only the first two end in `.json` or `.jsonl`, so that Snowflake's CLI takes none of the rest for its own. */
 export const SUFFIXES = {

@@ -8,6 +8,7 @@ import type { Exit, Output, ProcessesProtocol } from "../actors/processes.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import { type Program, searchPath } from "../actors/spawn.ts";
 import { CREDENTIAL_VARIABLES } from "../gateway/sources.ts";
+import { PRIVATE_STORE_VARIABLE } from "../settings/private-store.ts";
 import type { Intent, JobRecord } from "../store/intents.ts";
 import { abridged, headline } from "../text/display.ts";
 import { CapturedOutput } from "./captured-output.ts";
@@ -32,7 +33,9 @@ const UNATTENDED = {
 
 /** What a program gets of ours: no model credentials, and nothing that waits for a person. */
 export function environment(): Record<string, string> {
-  const inherited = Object.entries(process.env).filter(([name]) => !CREDENTIAL_VARIABLES.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !CREDENTIAL_VARIABLES.test(name) && name !== PRIVATE_STORE_VARIABLE,
+  );
   return { ...Object.fromEntries(inherited), ...UNATTENDED, PATH: searchPath() };
 }
 

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { Failure } from "../../actors/failure.ts";
 import { withExtensionOptions } from "./plugin.ts";
 
@@ -14,5 +14,14 @@ export function withAgentOptions(command: Command): Command {
     .option("-c, --connection <name>", "the Snowflake connection, from connections.toml or config.toml")
     .option("-m, --model <model>", "the model, as provider/model or as a name at the default provider")
     .option("-w, --workdir <dir>", "the working directory, in place of the editor's or the current one")
-    .option("--bypass", "approve every tool call that no rule denies");
+    .option("--bypass", "approve every tool call that no rule denies")
+    .addOption(new Option("--dangerously-allow-all-tool-calls").implies({ bypass: true }).hideHelp())
+    .option("--sql-read-only", "refuse SQL that may change anything");
+}
+
+/** Rules for one run. */
+export function withToolOptions(command: Command): Command {
+  return command
+    .option("--allowed-tools <rules...>", "run these without asking, as in read,edit or 'bash(git:*)'")
+    .option("--disallowed-tools <rules...>", "never run these, whatever allows them");
 }

@@ -69,5 +69,6 @@ export function extensionFlags({
     ...(profile ? ["--profile", profile] : []),
     ...pluginDir.flatMap((source) => ["--plugin-dir", existsSync(source) ? resolve(source) : source]),
     ...(rest.private ? ["--private"] : []),
+    ...(rest.sqlReadOnly ? ["--sql-read-only"] : []),
   ];
 }
