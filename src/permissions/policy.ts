@@ -1,10 +1,12 @@
 /** Gathers every rule that binds a session. */
+import { devNull } from "node:os";
 import { join } from "node:path";
 import { cortexHome, isSwitchedOn } from "../settings/home.ts";
 import { type Managed, readManaged } from "../settings/managed.ts";
 import { changingFile } from "../settings/settings-file.ts";
-import type { Limit, Policy } from "./judge.ts";
-import { isWithin, type Project, realPath } from "./paths.ts";
+import { judge, type Limit, type Policy } from "./judge.ts";
+import type { Access } from "./needs.ts";
+import { isWithin, Project, realPath } from "./paths.ts";
 import { allowsBypass, toolRules } from "./restrictions.ts";
 import { type RuleSet, ruleSetsIn } from "./rule-sets.ts";
 import { Rule } from "./rules.ts";
@@ -56,8 +58,11 @@ export async function currentPolicy(
   };
 }
 
-/** The administrator's rules alone, for what the user has set up to run without a question. */
-export async function managedPolicy(project: Project): Promise<Policy> {
+/** For what the user runs with no model and no question, a hook or `cortex mcp call`. Only the administrator's rules bind it. */
+export async function managedRefusal(tool: string, access: Access, cwd: string): Promise<string | undefined> {
   const managed = await readManaged();
-  return { mode: "bypass", project, choices: new Map(), ...(managed ? compile(managed) : { rules: [] }) };
+  if (!managed) return undefined;
+  const project = new Project(cwd, [], `${devNull}/output`);
+  const verdict = judge(tool, access, { mode: "bypass", project, choices: new Map(), ...compile(managed) });
+  return verdict.effect === "deny" ? verdict.reason : undefined;
 }

@@ -5,9 +5,8 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import { Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure, isFailure } from "../actors/failure.ts";
-import { judge, type Mode } from "../permissions/judge.ts";
-import { Project } from "../permissions/paths.ts";
-import { managedPolicy } from "../permissions/policy.ts";
+import type { Mode } from "../permissions/judge.ts";
+import { managedRefusal } from "../permissions/policy.ts";
 import { storing } from "../settings/home.ts";
 import { pathOf } from "../store/files.ts";
 import { clip, headline } from "../text/display.ts";
@@ -81,12 +80,11 @@ async function execute(
   { session: { setup, shell }, signal }: HookSite,
 ): Promise<Ending> {
   const { sessionId, cwd, mode } = setup;
-  const output = pathOf(sessionId, "output");
-  const verdict = judge("bash", { type: "command", command }, await managedPolicy(new Project(cwd, [], output)));
-  if (verdict.effect === "deny") throw new Failure("hook_failed", verdict.reason);
+  const refusal = await managedRefusal("bash", { type: "command", command }, cwd);
+  if (refusal) throw new Failure("hook_failed", refusal);
 
   // Programs get no pipe for their input, so it is a file, which the shell opens and then removes.
-  const input = join(output, `hook-${randomUUID()}.json`);
+  const input = join(pathOf(sessionId, "output"), `hook-${randomUUID()}.json`);
   const common = { session_id: sessionId, transcript_path: pathOf(sessionId, "history"), cwd, permission_mode: mode };
   storing(input, () => {
     mkdirSync(dirname(input), { recursive: true, mode: 0o700 });

@@ -6,7 +6,7 @@ import { Failure } from "../actors/failure.ts";
 import { attempt } from "../permissions/paths.ts";
 import { type RuleSet, ruleSetsIn } from "../permissions/rule-sets.ts";
 import { cortexHome } from "../settings/home.ts";
-import { listOrOne } from "../settings/settings.ts";
+import { listOrOne, SETTINGS_PATH } from "../settings/settings.ts";
 import { checked, type JsonFile, type JsonPath, readJsonFile } from "../settings/settings-file.ts";
 import type { Hook, ServerFile } from "./extensions.ts";
 import { hooksIn } from "./hook-files.ts";
@@ -36,6 +36,7 @@ function sourcesIn(file: JsonFile, at: JsonPath, notices: string[]): string[] {
 function layerIn(file: JsonFile, path: string, at: JsonPath, notices: string[]): Layer {
   const modelAt = (key: string): string | undefined =>
     checked(file, model.nullish(), [...at, key])?.trim() || undefined;
+  if (path !== SETTINGS_PATH) noteConnections(file, at, notices);
   return {
     hooks: hooksIn(file, path, [...at, "hooks"], notices),
     rules: ruleSetsIn(file, path, [...at, "permissions"]).filter(
@@ -44,6 +45,14 @@ function layerIn(file: JsonFile, path: string, at: JsonPath, notices: string[]):
     plugins: sourcesIn(file, [...at, "plugins"], notices),
     model: modelAt("model") ?? modelAt("model.default"),
   };
+}
+
+/** Without a word, a conversation would go to another account than the one that the file names. */
+function noteConnections(file: JsonFile, at: JsonPath, notices: string[]): void {
+  for (const key of ["cortexAgentConnectionName", "sqlConnectionName"]) {
+    if (checked(file, z.unknown(), [...at, key]))
+      notices.push(`${file.placeOf([...at, key])}: ${key} counts only in ${SETTINGS_PATH}. Put it there, or use -c.`);
+  }
 }
 
 export async function readLayer(path: string, notices: string[]): Promise<Layer> {

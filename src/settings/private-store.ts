@@ -11,6 +11,7 @@ export const PRIVATE_STORE_VARIABLE = "CORTEX_PRIVATE_STORE";
 const IN_MEMORY = "/dev/shm";
 
 let isSettled = false;
+let isOwn = false;
 
 /** Undefined if conversations are kept as usual. */
 export function privateStore(): string | undefined {
@@ -25,10 +26,12 @@ export function historyHome(): string {
 
 /** Gives this process, and the actors that it starts from now on, a folder that goes when the process does. */
 export function keepNoHistory(): void {
+  if (isOwn) return;
   if (isSettled) throw new Error("The store was loaded before it was known that no history may be kept.");
   const parent = existsSync(IN_MEMORY) ? IN_MEMORY : tmpdir();
   const folder = storing(parent, () => mkdtempSync(join(parent, "cortex-")));
   process.env[PRIVATE_STORE_VARIABLE] = folder;
+  isOwn = true;
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
   // For a process that is killed: its end closes the pipe.
   const sweeper = spawn("/bin/sh", ["-c", 'read -r _; exec /bin/rm -rf "$0"', folder], {

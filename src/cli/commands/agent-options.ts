@@ -6,7 +6,9 @@ import { withExtensionOptions } from "./plugin.ts";
 export function withAgentOptions(command: Command): Command {
   return withExtensionOptions(command)
     .hook("preAction", async (hooked, action) => {
-      const { connection, login } = action.optsWithGlobals();
+      const { connection, login, ...options } = action.optsWithGlobals();
+      // The program's own hook runs before every command, and before any of them has loaded its code.
+      if (!hooked.parent) await (await import("../../permissions/start.ts")).enforcePolicy(options);
       if (hooked !== action || !connection || login) return;
       const problem = await (await import("../auth.ts")).connectionProblem(connection);
       if (problem) throw new Failure("auth", problem);
