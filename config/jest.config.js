@@ -13,5 +13,9 @@ export default {
   testTimeout: 30_000,
   // Tests mostly wait for other processes, so even a small machine runs several files at once.
   maxWorkers: 3,
-  projects: [project("default", ["**/*.test.ts"]), project("llama", ["**/*.llama.ts"])],
+  projects: [
+    project("default", ["**/*.test.ts"]),
+    project("llama", ["**/*.llama.ts"]),
+    project("secret-service", ["**/*.secret-service.ts"]),
+  ],
 };

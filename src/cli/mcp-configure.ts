@@ -99,7 +99,14 @@ export async function remove(name: string): Promise<void> {
   if (source !== "user")
     throw new Failure("invalid", `${name} comes from ${source}, not from ${MCP_PATH}, so it cannot be removed here.`);
   // First, so that a locked keychain leaves the entry by which this can be tried again.
-  const hadSecrets = await forgetServer(name);
+  const hadSecrets = await forgetServer(name).catch((error) => {
+    throw isFailure(error, "keychain")
+      ? new Failure(
+          "keychain",
+          `${error.message} Nothing was removed. Unlock it and try again, or take the entry out of ${MCP_PATH}.`,
+        )
+      : error;
+  });
   await editJsonFile(MCP_PATH, (file) =>
     entriesIn(file, "user").flatMap((entry) => (entry.name === name ? { at: entry.at } : [])),
   );

@@ -4,6 +4,8 @@ import { atMost, Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { processesChild } from "../actors/processes.ts";
 import { Supervisor } from "../actors/supervisor.ts";
+import { queryOf } from "../credentials/browser.ts";
+import { handOver } from "../credentials/login-port.ts";
 import { Attachment, type Wishes } from "../mcp/attachment.ts";
 import { McpHub } from "../mcp/hub.ts";
 import { readResult } from "../mcp/results.ts";
@@ -31,6 +33,7 @@ async function withServers<T>(run: Run, work: (attachment: Attachment, signal: S
   supervisor.add(processesChild(supervisor.watchdog));
   const hub = new McpHub(supervisor);
   hub.connectTimeoutMs = run.connectTimeout ?? hub.connectTimeoutMs;
+  hub.firstTries = 1;
   const scope = new Scope();
   const interrupt = (): void => scope.cancel(new Failure("cancelled", "Interrupted."));
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
@@ -46,10 +49,7 @@ async function withServers<T>(run: Run, work: (attachment: Attachment, signal: S
         (run.tell ?? aside)(
           urgent ? `${text}\nIf your browser is on another machine, paste the address that it ends at here.` : text,
         );
-        pasting ??= createInterface({ input: process.stdin }).on(
-          "line",
-          (line) => void deliver(line, attachment.status()),
-        );
+        pasting ??= createInterface({ input: process.stdin }).on("line", deliver);
       },
       callBack: () => Promise.reject(new Failure("refused", "Sampling needs a session with a model.")),
     },
@@ -66,13 +66,8 @@ async function withServers<T>(run: Run, work: (attachment: Attachment, signal: S
   }
 }
 
-/** Takes a pasted address to the port where its login waits, as a browser on this machine would have. */
-async function deliver(pasted: string, servers: ServerStatus[]): Promise<void> {
-  const query = new URLSearchParams(/\?([^#\s"']*)/.exec(pasted)?.[1]);
-  const logins = servers.flatMap(({ loginUrl }) => (loginUrl ? new URL(loginUrl).searchParams : []));
-  const redirect = logins.find((login) => login.get("state") === query.get("state"))?.get("redirect_uri");
-  if (redirect) await fetch(`http://127.0.0.1:${new URL(redirect).port}/?${query}`).catch(() => {});
-  else if (pasted.trim())
+function deliver(pasted: string): void {
+  if (pasted.trim() && !handOver(queryOf(pasted)))
     aside("That is not the address of a login that is waiting. Paste all of it, from the address bar.");
 }
 

@@ -41,23 +41,37 @@ export async function awaitRedirect(
   const arrival = new Promise<URLSearchParams>((resolve) => {
     arrive = resolve;
   });
-  const paste = (address: string): boolean => {
-    const query = new URLSearchParams(/\?([^#\s"']*)/.exec(address)?.[1]);
+  const take = (query: URLSearchParams): boolean => {
     if (!isExpected(query)) return false;
     arrive(query);
     return true;
   };
+  const arrived = unlessCancelled(arrival, signal);
+  // A login may be given up before anything waits for this.
+  arrived.catch(() => {});
+  return { port: await serveRedirects(port, take, signal), arrived, paste: (address) => take(queryOf(address)) };
+}
+
+/** Of an address as it is pasted, with quotes or other words around it. */
+export function queryOf(address: string): URLSearchParams {
+  return new URLSearchParams(/\?([^#\s"']*)/.exec(address)?.[1]);
+}
+
+/** Gives the port. `take` says whether a login was waiting for that answer. */
+export async function serveRedirects(
+  port: number,
+  take: (query: URLSearchParams) => boolean,
+  signal: Signal,
+): Promise<number> {
   const server = createServer((request, response) => {
     const headers = { "content-type": "text/html", connection: "close" };
-    if (paste(request.url ?? "")) response.writeHead(200, headers).end(PAGE);
+    if (take(queryOf(request.url ?? ""))) response.writeHead(200, headers).end(PAGE);
     else response.writeHead(400, headers).end("This is not the login that cortex is waiting for.");
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
     throw new Failure("port_taken", `Cannot wait for the login on port ${port} (${messageOf(error)}).`);
   });
+  const { port: bound } = server.address() as AddressInfo;
   onAbort(signal, () => server.close());
-  const arrived = unlessCancelled(arrival, signal);
-  // A login may be given up before anything waits for this.
-  arrived.catch(() => {});
-  return { port: (server.address() as AddressInfo).port, arrived, paste };
+  return bound;
 }

@@ -18,7 +18,10 @@ export const HOW_TO_KEEP_SECRETS =
 /** Each home has a service of its own, so that two never overwrite each other's entry of the same name. */
 const SERVICE = `cortex-acp ${cortexHome()}`;
 
-/** `about` is no secret, and can be shown while the keychain is locked. */
+/**
+ * `about` is no secret, and can be shown while the keychain is locked. Beside a `secret`, `keychain` only says where
+ * an older copy lies.
+ */
 const entry = z.object({
   keychain: z.string().optional(),
   secret: z.string().optional(),
@@ -59,12 +62,16 @@ export async function describeSecret(name: string): Promise<unknown> {
 /** Fails with `keychain` if the secret exists but cannot be had now. */
 export async function readSecret(name: string): Promise<string | undefined> {
   const { keychain: service, secret } = (await entryOf(name)) ?? {};
-  return service === undefined ? secret : useKeychain({ service, account: name });
+  return secret ?? (service === undefined ? undefined : useKeychain({ service, account: name }));
+}
+
+export async function isFileChosen(): Promise<boolean> {
+  return (await readSettings()).credentials.store === "file";
 }
 
 /** Resolves once a lasting store has read the secret back. Fails with `keychain`, having written nothing, otherwise. */
 export async function storeSecret(name: string, secret: string, about: unknown = {}): Promise<void> {
-  if ((await readSettings()).credentials.store === "file") await register(name, { secret, about });
+  if (await isFileChosen()) await register(name, { keychain: (await entryOf(name))?.keychain, secret, about });
   else if ((await useKeychain({ service: SERVICE, account: name, secret })) === secret) {
     await register(name, { keychain: SERVICE, about });
   } else throw new Failure("keychain", "The keychain did not give back what was written to it.");
@@ -87,7 +94,12 @@ export async function keepSecret(name: string, secret: string, about: unknown = 
 export async function forgetSecret(name: string): Promise<boolean> {
   const wasInProcess = inProcess.delete(name);
   const stored = await entryOf(name);
-  if (stored?.keychain !== undefined) await useKeychain({ service: stored.keychain, account: name, secret: null });
+  if (stored?.keychain !== undefined) {
+    await useKeychain({ service: stored.keychain, account: name, secret: null }).catch((error) => {
+      // Whoever chose the file may have no way to the keychain from here.
+      if (stored.secret === undefined) throw error;
+    });
+  }
   if (stored) await register(name, undefined);
   return wasInProcess || stored !== undefined;
 }

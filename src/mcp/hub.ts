@@ -20,6 +20,7 @@ export type Wanted = { definition: Definition; source: string; stored?: StoredFa
 export class McpHub {
   elicitation: Elicitation = {};
   connectTimeoutMs = CONNECT_TIMEOUT_MS;
+  firstTries = 3;
   readonly #supervisor: Supervisor;
   readonly #servers = new Map<string, { server: Server; wanted: Wanted; isStopping?: boolean }>();
   /** Addresses that have had their one chance to open a browser unasked. */
@@ -73,10 +74,19 @@ export class McpHub {
     if (!this.#hasActor) this.#addActor();
     let id = `mcp:${definition.name}`;
     for (let count = 2; this.#servers.has(id); count++) id = `mcp:${definition.name}#${count}`;
-    const { elicitation, connectTimeoutMs } = this;
+    const { elicitation, connectTimeoutMs, firstTries } = this;
     const login = { mayOpenBrowser: !this.#seen.has(definition.binding), anew };
     this.#seen.add(definition.binding);
-    const args = { id, definition, roots, elicitation, connectTimeoutMs, mayMigrate: source === "user", login };
+    const args = {
+      id,
+      definition,
+      roots,
+      elicitation,
+      connectTimeoutMs,
+      firstTries,
+      mayMigrate: source === "user",
+      login,
+    };
     const server = new Server(args, this.#supervisor);
     this.#servers.set(id, { server, wanted });
     return server;

@@ -24,6 +24,8 @@ export type ServerArgs = {
   roots: string[];
   elicitation: Elicitation;
   connectTimeoutMs: number;
+  /** How often a server that has never connected is started before it counts as failed. */
+  firstTries: number;
   /** Its entry is in the user's own file, so its literal secrets may move to the vault. */
   mayMigrate: boolean;
   /** `anew` logs in although there is a login already. */
@@ -40,8 +42,8 @@ export type ServerProtocol = {
 
 export type News =
   | { type: "catalogue"; catalogue: Catalogue }
-  /** Why it is about to crash, with its last lines of stderr. `needsUser`: trying again cannot help. */
-  | { type: "down"; error: string; wasConnected: boolean; needsUser: boolean }
+  /** Why it is about to crash, with its last lines of stderr. `kind` is the code of the failure, if it has one. */
+  | { type: "down"; error: string; wasConnected: boolean; kind?: string }
   /** Without `url`, the wait for the user has ended. */
   | { type: "login"; url?: string; opened?: boolean }
   | { type: "warning"; text: string };

@@ -1,7 +1,8 @@
 /** What the vault holds for the servers of one name: a single blob, with a part for each program or address. */
 import type { OAuthClientInformationMixed } from "@modelcontextprotocol/sdk/shared/auth.js";
 import * as z from "zod";
-import { describeSecret, forgetSecret, readSecret, storeSecret } from "../credentials/vault.ts";
+import { isFailure } from "../actors/failure.ts";
+import { describeSecret, forgetSecret, isFileChosen, readSecret, storeSecret } from "../credentials/vault.ts";
 import { withLock } from "../settings/lock.ts";
 import { parseJson } from "../text/json.ts";
 import type { Definition } from "./definition.ts";
@@ -56,12 +57,29 @@ export async function describeStored({ name, binding }: Definition): Promise<{ o
 }
 
 async function readBlob(name: string): Promise<Blob> {
-  return blobSchema.parse(parseJson((await readSecret(blobName(name))) ?? "{}"));
+  try {
+    return blobSchema.parse(parseJson((await readSecret(blobName(name))) ?? "{}"));
+  } catch (error) {
+    // For a user who chose the file, a login that is locked away can be had again. Their values cannot.
+    const parts = Object.values(factsSchema.parse(await describeSecret(blobName(name))));
+    const hasValues = parts.some(({ env, headers }) => env.length + headers.length > 0);
+    if (isFailure(error, "keychain") && !hasValues && (await isFileChosen())) return {};
+    throw error;
+  }
 }
 
-/** Fails with `keychain` where there is something and it is locked away. */
+/** The names of the stored values that the server's entry does not give itself. */
+export function keysNeeded(definition: Definition, stored: StoredFacts | undefined): string[] {
+  return (["env", "headers"] as const).flatMap(
+    (field) => stored?.[field].filter((key) => !Object.hasOwn(definition[field], key)) ?? [],
+  );
+}
+
+/** Fails with `keychain` where something is needed and it is locked away. */
 export async function readStored(definition: Definition): Promise<Stored> {
-  return ((await describeStored(definition)).own && (await readBlob(definition.name))[definition.binding]) ?? {};
+  const { own } = await describeStored(definition);
+  const isNeeded = own?.loginAtMs !== undefined || keysNeeded(definition, own).length > 0;
+  return (isNeeded ? (await readBlob(definition.name))[definition.binding] : undefined) ?? {};
 }
 
 /** Reads, changes and writes under a lock, so that no process undoes another's change. Gives what `write` does. */

@@ -55,6 +55,7 @@ export class Server {
   /** Its actor has said that it is about to crash, and must be sent nothing more. */
   #isDown = false;
   #isHopeless = false;
+  #failedStarts = 0;
   #failedMs = 0;
 
   constructor(args: ServerArgs, supervisor: Supervisor) {
@@ -140,8 +141,7 @@ export class Server {
     } else if (news.type === "down") {
       this.error = news.error;
       this.#isDown = true;
-      // A server that never connected will not on a second try either.
-      this.#isHopeless = news.needsUser || (!news.wasConnected && !this.#hasConnected);
+      this.#isHopeless = this.#cannotRecover(news);
     } else if (news.type === "warning") {
       if (!this.warnings.has(news.text)) this.#tell(`MCP server ${name}: ${news.text}`);
       this.warnings.add(news.text);
@@ -170,6 +170,13 @@ export class Server {
 
   stop(): Promise<void> {
     return this.#supervisor.remove(this.args.id);
+  }
+
+  /** A first start may lose a race, as two of npx do for its cache. One that keeps failing needs the user. */
+  #cannotRecover({ kind, wasConnected }: Extract<News, { type: "down" }>): boolean {
+    if (kind === "auth" || kind === "keychain") return true;
+    if (wasConnected || this.#hasConnected) return false;
+    return kind === "timeout" || ++this.#failedStarts >= this.args.firstTries;
   }
 
   #explained(error: unknown, isSent: boolean): unknown {

@@ -1,5 +1,5 @@
 /** The speed of the MCP host, on the built cortex. Each figure is a median, and what is compared is interleaved. */
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -68,9 +68,12 @@ async function bareClient(entry) {
   return client;
 }
 
-/** From when the editor is told that the call runs until it is shown the result, with the logs in between. */
+/** What one more call adds to a turn: permission check, synced intent, logs, updates to the editor, and all hops. */
 async function callOverhead() {
-  const [editor, client] = [await sessionWith({ it: official("everything") }), await bareClient(official("everything"))];
+  const [editor, client] = [
+    await sessionWith({ it: official("everything") }),
+    await bareClient(official("everything")),
+  ];
   const input = { message: "hello" };
   const turnWith = (calls) => async () => {
     await editor.open();

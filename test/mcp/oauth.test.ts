@@ -114,3 +114,53 @@ test("the oauth fields take the place of discovery and registration", async () =
   expect([authority.consents, authority.clients.size]).toMatchObject([[{ client_id: "mine", scope: "read write" }], 1]);
   expect((await run(["mcp", "list"])).stdout).toContain(`client_id=mine, redirect_port=${port}, scope=read write`);
 });
+
+test("logins that wait on one port each get their answer, whichever process listens", async () => {
+  const { authority, remote } = await guarded();
+  const port = await freePort();
+  authority.clients.set("mine", { redirect_uris: [`http://localhost:${port}/callback`] });
+  const entry = { ...remote.entry, oauth: { client_id: "mine", redirect_port: port } };
+  const { editor, run, status, becomes } = await startWithServers(
+    { one: entry, two: entry, three: entry },
+    { wait: false, homeFiles: FILE_STORE },
+  );
+  const addressOf = (name) => eventually(async () => (await status())[name].loginUrl);
+  const logIn = async (name) => {
+    const done = run(["mcp", "login", name]);
+    return { done, url: /http\S+/.exec(await new Promise((resolve) => done.stderr.once("data", resolve)))[0] };
+  };
+  await Promise.all(["one", "two", "three"].map(addressOf));
+  const [two, three] = await Promise.all([logIn("two"), logIn("three")]);
+  await Promise.all([fetch(await addressOf("one")), fetch(two.url)]);
+  await Promise.all([becomes("one", "connected"), becomes("two", "connected")]);
+  expect((await two.done).stdout).toBe("Logged in to two.");
+
+  await editor.quit();
+  await eventually(() =>
+    fetch(three.url).then(
+      ({ ok }) => ok,
+      () => false,
+    ),
+  );
+  expect((await three.done).stdout).toBe("Logged in to three.");
+});
+
+test("a login that is refused, comes from another issuer or would go unencrypted stores nothing", async () => {
+  const cases = [
+    [{ answer: { error: "access_denied", code: "" } }, "access_denied"],
+    [{ answer: { iss: "https://other.test" } }, "came from https://other.test"],
+    [
+      { claims: { token_endpoint: "http://plain.invalid/token" } },
+      "http://plain.invalid/token, which is not encrypted",
+    ],
+  ];
+  const attempt = async ([faults, cause]) => {
+    const { authority, remote, env } = await guarded();
+    Object.assign(authority, faults);
+    const homeFiles = { ...FILE_STORE, "mcp.json": { mcpServers: { far: remote.entry } } };
+    const { run, home } = await setUp({ env, homeFiles });
+    expect(await run(["mcp", "login", "far"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(cause) });
+    expect([authority.accessTokens.size, home.has("cortex-credentials.json")]).toEqual([0, false]);
+  };
+  await Promise.all(cases.map(attempt));
+});

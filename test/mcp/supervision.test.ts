@@ -28,6 +28,13 @@ test("a server that dies comes back, and the call that it took with it is not re
   await eventually(() => !isRunning(...journal().pids.slice(0, -1)));
 });
 
+test("a server whose very first start fails is started again", async () => {
+  const { command, args } = unruly();
+  const late = { command: "sh", args: ["-c", 'mkdir tried 2>/dev/null || exec "$@"', "sh", command, ...args] };
+  const { use } = await startWithServers({ late });
+  expect(await use("late__echo")).toBe("echo");
+});
+
 test("a server that has stopped answering is replaced after a timeout", async () => {
   const { use, journal, noted } = await startWithServers({ stuck: { ...unruly(), timeout: 200 } });
   expect(await use("stuck__spin")).toContain("timed out");

@@ -40,7 +40,7 @@ test("noise on stdout, pages, odd names and odd schemas cost no tool", async () 
 });
 
 test("a huge result is cut between characters and saved whole, and 1,000 tools hide behind tool_search", async () => {
-  const { editor, model, use, offered } = await startWithServers({ big: unruly("many") });
+  const { editor, model, use, offered } = await startWithServers({ big: unruly("many", "sloppy") });
   expect(await offered()).toEqual(["tool_search"]);
   model.script = [callsTool("tool_search", { query: "weather for tomorrow" })];
   expect(await offered()).toEqual(["tool_search", "mcp__big__forecast"]);

@@ -80,6 +80,9 @@ export class Authority extends Loopback {
   refreshes = 0;
   lifeSeconds = 3600;
   isDown = false;
+  /** Put over what it sends the browser back with, and over its metadata. */
+  answer = {};
+  claims = {};
   accessTokens = new Map();
   refreshTokens = new Map();
   #codes = new Map();
@@ -117,6 +120,7 @@ export class Authority extends Loopback {
       response_types_supported: ["code"],
       code_challenge_methods_supported: ["S256"],
       token_endpoint_auth_methods_supported: ["none"],
+      ...this.claims,
     };
   }
 
@@ -126,7 +130,8 @@ export class Authority extends Loopback {
     const code = randomUUID();
     this.consents.push(query);
     this.#codes.set(code, query);
-    return response.writeHead(302, { location: `${query.redirect_uri}?code=${code}&state=${query.state}` }).end();
+    const answer = new URLSearchParams({ code, state: query.state, ...this.answer });
+    return response.writeHead(302, { location: `${query.redirect_uri}?${answer}` }).end();
   }
 
   #redeem({ code, code_verifier: verifier = "", redirect_uri: redirect }) {

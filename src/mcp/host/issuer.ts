@@ -38,7 +38,20 @@ export async function discover(
       `${issuer} calls itself ${metadata.issuer}. If you trust it, set it as the server's oauth.authorization_server_url`,
     );
   }
+  const addresses = [
+    issuer,
+    metadata?.authorization_endpoint,
+    metadata?.token_endpoint,
+    metadata?.registration_endpoint,
+  ];
+  const exposed = isProtected(url.href) && !configured && addresses.find((it) => it && !isProtected(it));
+  if (exposed) throw new Error(`The login would go to ${exposed}, which is not encrypted`);
   return { issuer, metadata, resource: about?.resource, scopes: about?.scopes_supported };
+}
+
+function isProtected(address: string): boolean {
+  const { protocol, hostname } = new URL(address);
+  return protocol === "https:" || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
 /** An answer that names another issuer, or none although its issuer promised to, may come from a mix-up (RFC 9207). */

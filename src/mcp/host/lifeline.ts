@@ -50,7 +50,7 @@ export class Lifeline {
       return connection;
     } catch (error) {
       const cause = scope.aborted && !isFailure(error, "auth") ? cancellation(scope) : error;
-      throw await this.#reportDown(messageOf(cause), isFailure(cause, "auth", "keychain"));
+      throw await this.#reportDown(messageOf(cause), cause instanceof Failure ? cause.code : undefined);
     } finally {
       scope.release();
     }
@@ -62,7 +62,7 @@ export class Lifeline {
     if (!this.isOpen) return;
     // Only over HTTP does each request have a way of its own, on which an answer may still come.
     await atMost(this.line.definition.transport === "http" ? SETTLE_MS : 0, Promise.allSettled(this.inFlight));
-    this.#crash(await this.#reportDown(cause, false));
+    this.#crash(await this.#reportDown(cause));
   }
 
   #overdue(): Failure {
@@ -72,12 +72,12 @@ export class Lifeline {
       : new Failure("timeout", `It timed out: it did not connect within ${ms} ms.`);
   }
 
-  async #reportDown(cause: string, needsUser: boolean): Promise<Failure> {
+  async #reportDown(cause: string, kind?: string): Promise<Failure> {
     const { definition, log, report } = this.line;
     const summary = headline(log.scrub(cause), MAX_ERROR_LENGTH) + unsetNote(definition.unset);
     log.event(`${this.isOpen ? "lost" : "could not connect"}: ${summary}`);
     await log.flushed();
-    await report({ type: "down", error: [summary, ...log.lastLines].join("\n"), wasConnected: this.isOpen, needsUser });
+    await report({ type: "down", error: [summary, ...log.lastLines].join("\n"), wasConnected: this.isOpen, kind });
     return new Failure("mcp", summary);
   }
 }

@@ -5,13 +5,15 @@ import * as sdk from "@modelcontextprotocol/sdk/client/auth.js";
 import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
 import { Scope, type Signal, toAbortSignal } from "../../actors/cancellation.ts";
 import { Failure, messageOf } from "../../actors/failure.ts";
-import { awaitRedirect, openBrowser } from "../../credentials/browser.ts";
+import { openBrowser } from "../../credentials/browser.ts";
+import { expectAnswer } from "../../credentials/login-port.ts";
 import { CONNECT_TIMEOUT_MS } from "../protocol.ts";
 import { describeStored, type Login, readStored, type Stored } from "../secrets.ts";
 import { authFetch, type Challenge, codeIn, discover } from "./issuer.ts";
 import type { Line } from "./line.ts";
 
 const DEFAULT_PORT = 8585;
+const OFFLINE = "offline_access";
 const RENEW_EARLY_MS = 60_000;
 const LOOK_EVERY_MS = 500;
 
@@ -66,19 +68,18 @@ async function authorise(line: Line, url: URL, challenge: Challenge, stored: Sto
   const { oauth } = line.definition;
   const { issuer, metadata, resource, scopes } = await discover(url, challenge, oauth?.authorization_server_url);
   // A step up keeps the scopes that the login has.
-  const wanted = [oauth?.scope, challenge.scope && stored.login?.scope, challenge.scope].flatMap(
-    (text) => text?.split(" ") ?? [],
+  const named = [oauth?.scope, challenge.scope && stored.login?.scope, challenge.scope].flatMap(
+    (text) => text?.match(/\S+/g) ?? [],
   );
-  const scope = [...new Set(wanted.length > 0 ? wanted : scopes)].join(" ") || undefined;
+  const wanted = new Set(named.length > 0 ? named : scopes);
+  // Many issuers give a refresh token only for this. Alone, it would take the place of their default scopes.
+  if (wanted.size > 0 && !oauth?.scope && metadata?.scopes_supported?.includes(OFFLINE)) wanted.add(OFFLINE);
+  const scope = [...wanted].join(" ") || undefined;
 
   const state = randomUUID();
-  const listen = (port: number): ReturnType<typeof awaitRedirect> =>
-    awaitRedirect(port, (query) => query.get("state") === state, signal);
-  // A client that registers itself can name any port, so a second login need not wait for the first.
-  const redirect = await listen(oauth?.redirect_port ?? DEFAULT_PORT).catch((error) => {
-    if (oauth?.client_id || oauth?.redirect_port) throw error;
-    return listen(0);
-  });
+  // A client that registers itself can name any port.
+  const port = { port: oauth?.redirect_port ?? DEFAULT_PORT, mayMove: !oauth?.client_id && !oauth?.redirect_port };
+  const redirect = await expectAnswer(state, port, signal);
   const redirectUrl = `http://localhost:${redirect.port}/callback`;
 
   const clientMetadata = {
@@ -113,7 +114,7 @@ async function authorise(line: Line, url: URL, challenge: Challenge, stored: Sto
   const opened = line.login.mayOpenBrowser && (await openBrowser(authorizationUrl));
   await line.report({ type: "login", url: authorizationUrl.href, opened });
 
-  const authorizationCode = codeIn(await redirect.arrived, metadata);
+  const authorizationCode = codeIn(await redirect.answer(), metadata);
   const exchange = { ...common, authorizationCode, codeVerifier, redirectUri: redirectUrl, fetchFn: authFetch };
   const tokens = await sdk.exchangeAuthorization(issuer, exchange);
   line.log.event("logged in");

@@ -24,7 +24,8 @@ export class OAuth {
   constructor(line: Line, url: URL) {
     this.#line = line;
     this.#url = url;
-    this.#stored = line.login.anew ? { ...line.stored, login: undefined } : line.stored;
+    // The registration goes too: an issuer that has dropped it says so only in the browser.
+    this.#stored = line.login.anew ? {} : line.stored;
   }
 
   /** The token to send, renewed first if it is about to expire or the user has logged in again elsewhere. */
@@ -110,7 +111,11 @@ export class OAuth {
     } catch (error) {
       const code = error instanceof OAuthError ? error.errorCode : "";
       if (!DEAD_GRANT.test(code)) {
-        throw new Failure("renewal", `The login could not be renewed just now, and is kept: ${messageOf(error)}`);
+        const wayOut = `If this goes on, run: cortex mcp login ${this.#line.definition.name}`;
+        throw new Failure(
+          "renewal",
+          `The login could not be renewed just now, and is kept (${messageOf(error)}). ${wayOut}`,
+        );
       }
       return { ...stored, login: undefined, client: /client/.test(code) ? undefined : stored.client };
     }

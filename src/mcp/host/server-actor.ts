@@ -4,7 +4,7 @@ import type { Actor } from "../../actors/protocol.ts";
 import { HOW_TO_KEEP_SECRETS } from "../../credentials/vault.ts";
 import { secretsIn } from "../masking.ts";
 import type { ServerArgs, ServerProtocol } from "../protocol.ts";
-import { readStored } from "../secrets.ts";
+import { describeStored, keysNeeded, readStored, type Stored } from "../secrets.ts";
 import { connect } from "./connect.ts";
 import { Connection } from "./connection.ts";
 import { Lifeline } from "./lifeline.ts";
@@ -34,11 +34,7 @@ async function openConnection(lifeline: Lifeline): Promise<Connection> {
   const { line } = lifeline;
   const { definition, log } = line;
   log.event(`connecting over ${definition.transport}`);
-  line.stored = await readStored(definition).catch((error) => {
-    if (!isFailure(error, "keychain")) throw error;
-    const wayOut = `This server's credentials are still in it: unlock it and reconnect. ${HOW_TO_KEEP_SECRETS}`;
-    throw new Failure("keychain", `${error.message} ${wayOut}`);
-  });
+  line.stored = await credentialsFor(line);
   log.hide(...secretsIn(definition), ...Object.values({ ...line.stored.env, ...line.stored.headers }));
 
   let connection: Connection | undefined;
@@ -53,6 +49,21 @@ async function openConnection(lifeline: Lifeline): Promise<Connection> {
   connection = new Connection(peer, lifeline);
   await connection.list();
   return connection;
+}
+
+async function credentialsFor({ definition, report }: Line): Promise<Stored> {
+  const keys = keysNeeded(definition, (await describeStored(definition)).own).join(", ");
+  const field = definition.transport === "stdio" ? "env" : "headers";
+  const giveAgain = `put ${keys} into the server's "${field}" again`;
+  const stored = await readStored(definition).catch((error) => {
+    if (!isFailure(error, "keychain")) throw error;
+    const otherWay = keys ? `Or ${giveAgain}.` : HOW_TO_KEEP_SECRETS;
+    const wayOut = `This server's credentials are still in it: unlock it and reconnect. ${otherWay}`;
+    throw new Failure("keychain", `${error.message} ${wayOut}`);
+  });
+  if (keys && !stored[field])
+    await report({ type: "warning", text: `Its entry in the keychain is gone: ${giveAgain}.` });
+  return stored;
 }
 
 /** Only after a connect, so that a mistyped value is still in the file to be corrected. */

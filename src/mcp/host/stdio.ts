@@ -98,14 +98,21 @@ export class StdioTransport implements Transport {
       lose(`It sent a message of over ${MAX_MESSAGE_LENGTH >> 20} MB.`);
       return;
     }
-    const start = Math.max(text.indexOf("{"), 0);
+    const start = /^\s*\[\s*\{/.test(text) ? 0 : Math.max(text.indexOf("{"), 0);
     const value = parseJson(text.slice(start));
-    const isMessage = Object(value).jsonrpc === "2.0";
-    if (!isMessage || start > 0)
-      log.output("stdout", (isMessage ? text.slice(0, start) : text).slice(0, MAX_STDERR_LINE_LENGTH));
-    if (isMessage && isTooDeep(value)) lose("It sent a message that is nested too deeply.");
-    else if (isMessage) this.onmessage?.(value as JSONRPCMessage);
+    // Revision 2025-03-26 allows a batch.
+    const messages = [value].flat().filter((message) => Object(message).jsonrpc === "2.0");
+    log.output("stdout", text.slice(0, Math.min(messages.length > 0 ? start : text.length, MAX_STDERR_LINE_LENGTH)));
+    if (messages.length > 0 && isTooDeep(value)) lose("It sent a message that is nested too deeply.");
+    else for (const message of messages) this.onmessage?.(strictly(message));
   }
+}
+
+/** The SDK drops a message with a member too many, such as `"error": null` beside a result, and its call would hang. */
+function strictly(message: unknown): JSONRPCMessage {
+  const { jsonrpc, id, method, params, result, error } = Object(message);
+  const body = method ? { method, params: params ?? undefined } : error ? { error } : { result: result ?? {} };
+  return { jsonrpc, ...(id != null && { id }), ...body } as JSONRPCMessage;
 }
 
 function describe(ending: Ending | undefined, file: string, path: string): string {

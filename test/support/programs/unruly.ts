@@ -27,5 +27,8 @@ const server = new Unruly(traits, note, {
     for (;;);
   },
 });
-const write = (message) => process.stdout.write(`${traits.noisy ? "working... " : ""}${JSON.stringify(message)}\r\n`);
+function write(message) {
+  const sloppy = JSON.stringify([{ error: null, took: 1, ...message }]);
+  process.stdout.write(`${traits.noisy ? "working... " : ""}${traits.sloppy ? sloppy : JSON.stringify(message)}\r\n`);
+}
 createInterface({ input: process.stdin }).on("line", (line) => server.receive(JSON.parse(line), write));

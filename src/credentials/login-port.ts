@@ -1,0 +1,82 @@
+/**
+ * Several logins may wait on one port, as two servers do, or a session and `cortex mcp login`. One process listens for
+ * all of them, and passes each answer on through a file that the waiting login has made.
+ */
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { cancellation, onAbort, Scope, type Signal } from "../actors/cancellation.ts";
+import { unlessMissing } from "../actors/failure.ts";
+import { cortexHome, storing } from "../settings/home.ts";
+import { tryLock } from "../settings/lock.ts";
+import { serveRedirects } from "./browser.ts";
+
+const FOLDER = join(cortexHome(), "logins");
+const LOOK_EVERY_MS = 50;
+
+/** This process keeps its ports until the last of its logins has ended, so that none finds a gap. */
+let shift: { logins: number; scope: Scope; ports: Map<number, Promise<number>> } | undefined;
+
+const pathFor = (state: string): string => join(FOLDER, createHash("sha256").update(state).digest("hex"));
+
+/** Gives an answer to the login with its `state`. False if no such login is waiting, in any process. */
+export function handOver(query: URLSearchParams): boolean {
+  const write = (): boolean => {
+    writeFileSync(pathFor(query.get("state") ?? ""), `${query}\n`, { flag: "r+" });
+    return true;
+  };
+  return unlessMissing(write) ?? false;
+}
+
+/** Waits until `signal` aborts. Where another program has `port`, a login that `mayMove` takes any other. */
+export async function expectAnswer(
+  state: string,
+  wanted: { port: number; mayMove: boolean },
+  signal: Signal,
+): Promise<{ port: number; answer: () => Promise<URLSearchParams> }> {
+  const path = pathFor(state);
+  storing(FOLDER, () => {
+    mkdirSync(FOLDER, { recursive: true, mode: 0o700 });
+    writeFileSync(path, "", { mode: 0o600 });
+  });
+  shift ??= { logins: 0, scope: new Scope(), ports: new Map() };
+  const own = shift;
+  own.logins++;
+  onAbort(signal, () => {
+    rmSync(path, { force: true });
+    if (--own.logins > 0) return;
+    own.scope.cancel();
+    shift = undefined;
+  });
+
+  const port = await attend(own, wanted.port).catch((error) => {
+    if (wanted.mayMove) return serveRedirects(0, handOver, signal);
+    throw error;
+  });
+  async function answer(): Promise<URLSearchParams> {
+    for (; !signal.aborted; await delay(LOOK_EVERY_MS)) {
+      const [, query] = /^(.*)\n/.exec(readFileSync(path, "utf8")) ?? [];
+      if (query !== undefined) return new URLSearchParams(query);
+      // The process that listened may have gone.
+      if (port === wanted.port) await attend(own, port).catch(() => {});
+    }
+    throw cancellation(signal);
+  }
+  return { port, answer };
+}
+
+/** Listens on `port`, unless this or another cortex does already. */
+async function attend({ scope, ports }: NonNullable<typeof shift>, port: number): Promise<number> {
+  const unlock = ports.has(port) ? undefined : tryLock(`login-port-${port}`).unlock;
+  if (!unlock) return ports.get(port) ?? port;
+  const listening = serveRedirects(port, handOver, scope).catch((error) => {
+    ports.delete(port);
+    unlock();
+    throw error;
+  });
+  ports.set(port, listening);
+  await listening;
+  onAbort(scope, unlock);
+  return port;
+}
