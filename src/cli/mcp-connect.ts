@@ -8,9 +8,11 @@ import { queryOf } from "../credentials/browser.ts";
 import { handOver } from "../credentials/login-port.ts";
 import { Attachment, type Wishes } from "../mcp/attachment.ts";
 import { McpHub } from "../mcp/hub.ts";
+import { fullName } from "../mcp/names.ts";
 import { readResult } from "../mcp/results.ts";
 import { findServer, listServers } from "../mcp/sources.ts";
 import type { ServerStatus } from "../mcp/status.ts";
+import { managedRefusal } from "../permissions/policy.ts";
 import { openLog } from "../settings/log.ts";
 import { clip } from "../text/display.ts";
 import { parseJson } from "../text/json.ts";
@@ -118,6 +120,8 @@ export async function call(
   if (typeof input !== "object" || input === null || Array.isArray(input)) {
     throw new Failure("invalid", `The arguments must be one JSON object, in quotes for the shell: '{"key": "value"}'`);
   }
+  const refusal = await managedRefusal(fullName(server, tool), { type: "call" }, process.cwd());
+  if (refusal) throw new Failure("forbidden", refusal);
   const answer = await withServers({ ...options, only: [server] }, (attachment, signal) => {
     const { toolNames } = connected(attachment);
     if (!toolNames.includes(tool))
