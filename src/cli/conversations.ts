@@ -79,13 +79,15 @@ export async function deleteConversations(ids: string[]): Promise<number> {
     (app) => app,
     async (agent) => {
       for (const sessionId of ids.map((id) => id.trim())) {
-        await agent.request("session/delete", { sessionId }).then(
-          () => say(`Deleted ${sessionId}.`),
-          (error) => {
-            aside(`cortex: ${messageOf(error)}`);
-            code = 1;
-          },
-        );
+        try {
+          // To ACP, deleting a session that is not there is no error.
+          storedInfo(sessionId);
+          await agent.request("session/delete", { sessionId });
+          say(`Deleted ${sessionId}.`);
+        } catch (error) {
+          aside(`cortex: ${messageOf(error)}`);
+          code = 1;
+        }
       }
     },
   );

@@ -3,7 +3,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import type { Command } from "commander";
-import type { Launch } from "../terminal/launch.ts";
 import { checkedOptions } from "./options.ts";
 import { CORTEX_SCRIPT, type RunOptions, sessionLimits, sessionToResume } from "./run-options.ts";
 
@@ -23,12 +22,15 @@ function agentFlags(program: Command, given: Record<string, unknown>): string[] 
 }
 
 /** Resolves with the exit code. */
-export async function openTerminal(program: Command, missingSource: Launch["missingSource"]): Promise<number> {
+export async function openTerminal(program: Command, missing: () => Promise<string | undefined>): Promise<number> {
   const options: RunOptions = program.opts();
   const { workdir } = checkedOptions(options);
   const bundle = join(import.meta.dirname, "terminal.cjs");
   const { runTerminal }: typeof import("../terminal/main.ts") = await import(bundle);
   const serve = [CORTEX_SCRIPT, "acp", "serve", ...agentFlags(program, options)];
+  const logIn = async (): Promise<void> => {
+    await once(spawn(process.execPath, [...serve, "--login"], { stdio: "inherit" }), "exit");
+  };
   return runTerminal({
     version: CORTEX_VERSION,
     agent: [process.execPath, ...serve],
@@ -36,10 +38,6 @@ export async function openTerminal(program: Command, missingSource: Launch["miss
     resume: sessionToResume(options),
     plan: options.plan,
     sessionMeta: { cortex: sessionLimits(options) },
-    // An outside agent has sources of its own.
-    missingSource: "agent" in options ? async () => undefined : missingSource,
-    async logIn(): Promise<void> {
-      await once(spawn(process.execPath, [...serve, "--login"], { stdio: "inherit" }), "exit");
-    },
+    sources: "agent" in options ? undefined : { missing, logIn },
   });
 }

@@ -2,13 +2,14 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../actors/failure.ts";
 import { Client } from "./client.ts";
-import { allCommands, ownCommands } from "./commands.ts";
+import { allCommands, ownCommands, togglePlan } from "./commands.ts";
 import type { Context } from "./context.ts";
 import { Display } from "./display.ts";
 import { Composer } from "./input/composer.ts";
 import { History } from "./input/history.ts";
 import type { Key } from "./input/keys.ts";
 import type { Launch } from "./launch.ts";
+import { promptPicker } from "./panels/prompts.ts";
 import { Panels } from "./panels/stack.ts";
 import { ProjectFiles } from "./project-files.ts";
 import { approve, elicit } from "./questions.ts";
@@ -28,6 +29,7 @@ export class App {
   readonly display: Display;
   readonly #turns: Turns;
   readonly #composer: Composer;
+  readonly #history = new History(() => this.context.client.session.cwd);
   #hint: string | undefined;
 
   constructor(launch: Launch, quit: () => void) {
@@ -53,7 +55,7 @@ export class App {
     };
     const cwd = (): string => client.session.cwd;
     const vocabulary = { commands: () => allCommands(this.context), files: new ProjectFiles(cwd, changed) };
-    const composer = new Composer(new History(cwd), vocabulary, (text) => this.#enter(text));
+    const composer = new Composer(this.#history, vocabulary, (text) => this.#enter(text));
     const turns = new Turns(this.context);
     this.display = new Display(this.screen, () => ({ context: this.context, composer, turns, hint: this.#hint }));
     this.#composer = composer;
@@ -86,10 +88,19 @@ export class App {
     else if ((key.name === "escape" || key.name === "ctrl+c") && isBusy) this.#interrupt();
     else if (key.name === "ctrl+c") this.#hint = LEAVE_HINT;
     else if (key.name === "ctrl+o") this.#unfold();
-    else if (key.name === "shift+tab") {
-      const mode = client.session.setting("mode")?.currentValue === "plan" ? "standard" : "plan";
-      void attempt(() => client.configure("mode", mode));
-    }
+    else if (key.name === "ctrl+r") void attempt(() => this.#searchHistory());
+    else if (key.name === "ctrl+g") void attempt(() => this.#editDraft());
+    else if (key.name === "shift+tab") void attempt(() => togglePlan(client));
+  }
+
+  async #searchHistory(): Promise<void> {
+    const prompt = await this.context.panels.show(promptPicker(this.#history.all()));
+    if (prompt !== undefined) this.#composer.set(prompt);
+  }
+
+  async #editDraft(): Promise<void> {
+    const { editText } = await import("./input/outside-editor.ts");
+    await this.#aside(async () => this.#composer.set(await editText(this.#composer.text)));
   }
 
   #enter(text: string): void {
@@ -105,6 +116,7 @@ export class App {
       typed && !argument && !isAgents && context.client.session.commands.length > 0 && !existsSync(text);
     if (own?.needsQuiet && this.#turns.current) refuse(`/${own.name} must wait for the turn to end. Esc cancels it`);
     else if (own && !(own.onlyBare && argument)) void context.attempt(async () => own.run(context, argument));
+    else if (text === "!") refuse("Type a command after the !");
     else if (isMistyped) refuse(`There is no command ${text}. /help lists them`);
     else this.#turns.submit(text);
   }
@@ -140,7 +152,8 @@ export class App {
     try {
       await work();
     } catch (error) {
-      const advice = (error as { code?: unknown }).code === AUTH_REQUIRED ? "\n/login sets up a model source." : "";
+      const needsLogin = (error as { code?: unknown }).code === AUTH_REQUIRED && this.context.launch.sources;
+      const advice = needsLogin ? "\n/login sets up a model source." : "";
       this.context.client.session.transcript.note(messageOf(error) + advice, "error");
     }
     this.display.soon();

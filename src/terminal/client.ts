@@ -11,7 +11,8 @@ import { Failure } from "../actors/failure.ts";
 import { AgentProcess } from "./agent-process.ts";
 import type { Connection, Listener, TurnEnding, User } from "./connection.ts";
 import type { Launch } from "./launch.ts";
-import { type Category, Session } from "./session.ts";
+import type { Category } from "./options.ts";
+import { Session } from "./session.ts";
 
 const LEAVE_MS = 1_000;
 /** A pipe closes a moment before its process is known to have ended. */
@@ -96,7 +97,8 @@ export class Client {
   }
 
   async configure(category: Category, value: string): Promise<void> {
-    await this.#set((await this.opened()).agent, category, value);
+    const opened = await this.opened();
+    await this.session.options.choose(opened, category, value);
   }
 
   /** The next request starts the agent again. */
@@ -160,9 +162,10 @@ export class Client {
     await this.#attached(agent, created);
   }
 
-  async #attached(agent: ClientContext, { configOptions }: LoadSessionResponse): Promise<void> {
-    this.session.config = configOptions ?? [];
-    if (this.#wantsPlan) await this.#set(agent, "mode", "plan");
+  async #attached(agent: ClientContext, response: LoadSessionResponse): Promise<void> {
+    const { options, id } = this.session;
+    options.take(response);
+    if (this.#wantsPlan) await options.choose({ agent, sessionId: id as string }, "mode", "plan");
     this.#wantsPlan = false;
     this.#isAttached = true;
     this.#observer.changed();
@@ -170,13 +173,6 @@ export class Client {
 
   #existing(cwd: string): string {
     return existsSync(cwd) ? cwd : this.#launch.cwd;
-  }
-
-  async #set(agent: ClientContext, category: Category, value: string): Promise<void> {
-    const { session } = this;
-    const [sessionId, configId] = [session.id, session.setting(category)?.id];
-    if (!sessionId || !configId) throw new Failure("unsupported", `This agent offers no choice of ${category}.`);
-    session.config = (await agent.request("session/set_config_option", { sessionId, configId, value })).configOptions;
   }
 
   #place(cwd: string): NewSessionRequest {

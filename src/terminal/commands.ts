@@ -2,6 +2,7 @@
 import type { AvailableCommand, SessionInfo } from "@agentclientprotocol/sdk/unstable";
 import { Scope } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
+import type { Client } from "./client.ts";
 import type { Context } from "./context.ts";
 import { findSession, listAll } from "./find-session.ts";
 import { picker } from "./panels/picker.ts";
@@ -46,15 +47,12 @@ export async function resume(context: Context, which: string): Promise<void> {
 
 async function pickModel({ client, panels }: Context): Promise<void> {
   await client.opened();
-  const choices = (): { value: string; name: string }[] =>
-    client.session.setting("model")?.options.flatMap((option) => ("group" in option ? option.options : option)) ?? [];
+  const { options } = client.session;
   const picked = await panels.show(
     picker({
       title: "Choose a model",
-      items: choices,
-      cells: ({ name, value }) => [
-        oneLine(name) + (value === client.session.setting("model")?.currentValue ? paint.quiet("  in use") : ""),
-      ],
+      items: () => options.model?.choices ?? [],
+      cells: ({ name, value }) => [oneLine(name) + (value === options.model?.current ? paint.quiet("  in use") : "")],
       words: ({ name, value }) => `${name} ${value}`,
       whenEmpty: () => "This agent offers no choice of model.",
     }),
@@ -64,8 +62,17 @@ async function pickModel({ client, panels }: Context): Promise<void> {
   client.session.transcript.note(`The model is now ${picked.name}.`);
 }
 
+/** Plan mode is left for the agent's first mode, which is the one that asks. */
+export async function togglePlan(client: Client): Promise<void> {
+  await client.opened();
+  const { current, choices = [] } = client.session.options.mode ?? {};
+  const usual = choices.find(({ value }) => value !== "plan")?.value;
+  await client.configure("mode", current === "plan" && usual ? usual : "plan");
+}
+
 async function logIn({ launch, client, aside }: Context): Promise<void> {
-  await aside(launch.logIn);
+  if (!launch.sources) throw new Failure("unsupported", "This agent has a login of its own. Use its own command.");
+  await aside(launch.sources.logIn);
   // A new agent finds the new source.
   await client.stop();
   await client.opened();
@@ -73,10 +80,9 @@ async function logIn({ launch, client, aside }: Context): Promise<void> {
 
 export async function offerLogin(context: Context): Promise<void> {
   // A list of models shows that there is a source, and spares the search.
-  const { options: models = [], currentValue } = context.client.session.setting("model") ?? {};
-  const isListed = (model: object): boolean =>
-    "value" in model && model.value !== "auto" && model.value !== currentValue;
-  const looked = models.some(isListed) ? undefined : await context.launch.missingSource();
+  const { choices = [], current } = context.client.session.options.model ?? {};
+  const isListed = choices.some(({ value }) => value !== "auto" && value !== current);
+  const looked = isListed ? undefined : await context.launch.sources?.missing();
   if (!looked) return;
   const answers = [
     { label: "Set one up now", value: true },
@@ -117,6 +123,7 @@ const COMMANDS: Command[] = [
   {
     name: "rename",
     description: "Give this session a title",
+    input: { hint: "title" },
     async run({ client }, title): Promise<void> {
       if (!title) throw new Failure("invalid", "Name the title too, as in /rename Fix the login page.");
       const { agent, sessionId } = await client.opened();

@@ -16,11 +16,12 @@ import {
 import * as z from "zod";
 import type { Signal } from "../actors/cancellation.ts";
 import type { AgentProcess } from "./agent-process.ts";
+import { CLIENT_META } from "./meta.ts";
 
 const CAPABILITIES: ClientCapabilities = {
   session: { notices: {} },
   elicitation: { form: {}, url: {} },
-  _meta: { symmacp: { agentTurns: true } },
+  _meta: CLIENT_META,
 };
 
 const aboutSession = z.object({ sessionId: z.string() });

@@ -9,8 +9,11 @@ export type Launch = {
   plan?: boolean;
   /** The `_meta` of each request that opens a session. */
   sessionMeta: Record<string, unknown>;
-  /** Where a model source was looked for, if none was found. */
-  missingSource: () => Promise<string | undefined>;
-  /** Sets up a model source. It has the terminal to itself meanwhile. */
-  logIn: () => Promise<void>;
+  /** Absent for an outside agent, which has model sources of its own. */
+  sources?: {
+    /** Where one was looked for, if none was found. */
+    missing: () => Promise<string | undefined>;
+    /** Sets one up. It has the terminal to itself meanwhile. */
+    logIn: () => Promise<void>;
+  };
 };

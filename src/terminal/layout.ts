@@ -17,7 +17,7 @@ export type Parts = { context: Context; composer: Composer; turns: Turns; hint?:
 function panelFrame(panel: Panel, { columns, rows }: Size): Frame {
   // The rules, the title, the keys, and a line of the transcript with the gap under it.
   const { title, lines, keys, cursor, asks } = panel.view({ columns, rows: Math.max(rows - RULES - 5, 1) });
-  const below = keyLines(keys, columns).slice(0, 2);
+  const below = keyLines(keys, columns).slice(0, Math.min(2, rows - RULES - 1));
   const shown = [paint.strong(fit(title, columns)), ...lines].slice(0, Math.max(rows - RULES - below.length, 1));
   const box = { lines: shown, cursor: cursor && { ...cursor, y: Math.min(cursor.y + 1, shown.length - 1) } };
   return { above: [""], box: { ...box, colour: asks ? "yellow" : "cyan" }, below };
@@ -28,7 +28,8 @@ function composerFrame({ context, composer, turns, hint }: Parts, { columns, row
   const { lines, cursor } = draft.layout(columns - 2);
   const room = Math.max(Math.min(MAX_DRAFT_ROWS, Math.floor((rows - RULES) / 2)), 1);
   const first = Math.max(cursor.y - room + 1, 0);
-  const text = draft.text ? lines : [paint.quiet(fit(PLACEHOLDER, columns - 2))];
+  const ghost = paint.quiet(draft.text ? composer.argumentHint : PLACEHOLDER);
+  const text = lines.length === 1 ? [fit(lines[0] + ghost, columns - 2)] : lines;
   const shown = hang(text, paint.accent.bold("❯ ")).slice(first, first + room);
   const menu = composer.menuLines({ columns, rows: rows - RULES - shown.length });
   const status = hint
@@ -42,7 +43,7 @@ function composerFrame({ context, composer, turns, hint }: Parts, { columns, row
       cursor: { x: cursor.x + 2, y: cursor.y - first },
       colour: draft.text.startsWith("!") ? "magenta" : undefined,
     },
-    below: menu.length > 0 ? menu : [`  ${status}`],
+    below: (menu.length > 0 ? menu : [`  ${status}`]).slice(0, rows - RULES - shown.length),
   };
 }
 

@@ -5,13 +5,15 @@ import type {
   ElicitationSchema,
   RequestPermissionRequest,
   RequestPermissionResponse,
+  ToolCallContent,
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk/unstable";
 import type { Signal } from "../actors/cancellation.ts";
 import type { Context } from "./context.ts";
 import { type Question, question } from "./panels/question.ts";
 import { fold, oneLine, paint, plain, wrap } from "./render/text.ts";
-import { wholeContent } from "./render/tool-call.ts";
+import { commandOf, wholeContent } from "./render/tool-call.ts";
+import { textOfBlock } from "./transcript.ts";
 
 const SHORTCUTS: Record<string, string> = { allow_once: "y", reject_once: "n" };
 
@@ -26,11 +28,22 @@ export function ask<Value>(
   );
 }
 
-/** Where the agent gives no preview, the arguments are what there is to judge. */
+/**
+ * Agents differ in where they put what is to be judged: the content, the arguments or the title.
+ * Whichever it is, none of it is cut or left out.
+ */
 function preview(call: ToolCallUpdate, width: number): string[] {
   const content = wholeContent(call, width);
-  if (content.length > 0 || call.rawInput === undefined) return content;
-  return fold(plain(JSON.stringify(call.rawInput, null, 2)), width);
+  const command = commandOf(call);
+  if (command !== undefined) {
+    const holdsIt = (item: ToolCallContent): boolean =>
+      item.type === "content" && plain(textOfBlock(item.content)).includes(plain(command.trim()));
+    return call.content?.some(holdsIt) ? content : [...fold(plain(command), width), ...content];
+  }
+  const title = wrap(plain(call.title ?? ""), width);
+  const hasInput = Object.keys(Object(call.rawInput)).length > 0;
+  const input = content.length === 0 && hasInput ? fold(plain(JSON.stringify(call.rawInput, null, 2)), width) : [];
+  return [...(title.length > 1 ? title : []), ...content, ...input];
 }
 
 export async function approve(
@@ -49,8 +62,7 @@ export async function approve(
     value: optionId,
     shortcut: SHORTCUTS[kind],
   }));
-  const title =
-    call.kind === "execute" && call.content?.length ? "Run this command?" : oneLine(call.title ?? "Allow this?");
+  const title = commandOf(call) === undefined ? oneLine(call.title ?? "Allow this?") : "Run this command?";
   const optionId = await ask(
     context,
     { title, body: (width) => preview(call, width), answers, escape: "cancel the turn" },

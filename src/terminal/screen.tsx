@@ -47,7 +47,7 @@ export class Screen {
 
   /** The last column stays empty, since terminals differ in how wide some characters are. The cursor needs a row. */
   get size(): Size {
-    return { columns: Math.max(canvas.columns - 1, 10), rows: Math.max((stdout.rows || 24) - 1, 4) };
+    return { columns: Math.max(canvas.columns - 1, 10), rows: Math.max((stdout.rows || 24) - 1, 3) };
   }
 
   open(): void {

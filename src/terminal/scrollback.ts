@@ -54,9 +54,9 @@ export class Scrollback {
       if (!isFinal) break;
       this.#next++;
     }
-    const last = entries.at(-1);
-    const isAskedAbout = isAsking && last?.kind === "tool" && last.call.status === "pending";
-    const live = this.#linesBefore(entries.length - (isAskedAbout ? 1 : 0), this.#next, { columns, rows });
+    const isAskedAbout = (entry: Entry): boolean =>
+      isAsking && entry.kind === "tool" && entry.call.status === "pending";
+    const live = this.#linesBefore(entries.length, this.#next, { columns, rows }, isAskedAbout);
     return { printed: batches.flat(), live, behind: false };
   }
 
@@ -73,10 +73,11 @@ export class Scrollback {
   }
 
   /** The last `rows` unprinted lines of the entries from `start` up to `end`. */
-  #linesBefore(end: number, start: number, { columns, rows }: Size): string[] {
+  #linesBefore(end: number, start: number, { columns, rows }: Size, isLeftOut?: (entry: Entry) => boolean): string[] {
     let lines: string[] = [];
     for (let index = end - 1; index >= start && lines.length < rows; index--) {
-      const own = this.#linesOf(this.transcript.entries[index] as Entry, columns);
+      const entry = this.transcript.entries[index] as Entry;
+      const own = isLeftOut?.(entry) ? [] : this.#linesOf(entry, columns);
       lines = own.slice(index === this.#next ? this.#linesDone : 0).concat(lines);
     }
     return lines.slice(-rows);

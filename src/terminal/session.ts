@@ -1,28 +1,23 @@
 import { existsSync } from "node:fs";
-import type {
-  AvailableCommand,
-  SessionConfigOption,
-  SessionConfigSelect,
-  SessionUpdate,
-} from "@agentclientprotocol/sdk/unstable";
+import type { AvailableCommand, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import { isSessionId, pathOf } from "../store/files.ts";
+import { cortexMeta } from "./meta.ts";
+import { Options } from "./options.ts";
 import { Transcript } from "./transcript.ts";
-
-export type Category = "mode" | "model";
-export type Setting = SessionConfigOption & SessionConfigSelect;
 
 /** What the client knows of one session, all of it from the agent's updates. */
 export class Session {
   readonly transcript = new Transcript();
+  readonly options = new Options();
   readonly cwd: string;
   /** Undefined until the agent has opened it. */
   id: string | undefined;
   /** False for a new session to which nothing has been said, which is not worth keeping. */
   isUsed = false;
   title: string | undefined;
-  config: SessionConfigOption[] = [];
   commands: AvailableCommand[] = [];
-  usage: { used: number; size: number } | undefined;
+  /** `model` is the one that gave the latest answer. */
+  usage: { used: number; size: number; model?: string } | undefined;
   runningResearch = 0;
 
   constructor(cwd: string) {
@@ -34,19 +29,26 @@ export class Session {
     return this.id !== undefined && isSessionId(this.id) && existsSync(pathOf(this.id, "info"));
   }
 
-  setting(category: Category): Setting | undefined {
-    const option = this.config.find((option) => (option.category ?? option.id) === category);
-    return option?.type === "select" ? option : undefined;
-  }
-
   apply(update: SessionUpdate): void {
-    if (update.sessionUpdate === "available_commands_update") this.commands = update.availableCommands;
-    else if (update.sessionUpdate === "config_option_update") this.config = update.configOptions;
-    else if (update.sessionUpdate === "usage_update") this.usage = update;
-    else if (update.sessionUpdate === "session_info_update") {
-      const running = (update._meta?.cortex as { research?: { running?: unknown } } | undefined)?.research?.running;
-      if (typeof running === "number") this.runningResearch = running;
-      if (update.title !== undefined) this.title = update.title ?? undefined;
-    } else this.transcript.apply(update);
+    switch (update.sessionUpdate) {
+      case "available_commands_update":
+        this.commands = update.availableCommands;
+        break;
+      case "config_option_update":
+        this.options.take(update);
+        break;
+      case "current_mode_update":
+        this.options.chosen("mode", update.currentModeId);
+        break;
+      case "usage_update":
+        this.usage = { ...update, model: cortexMeta(update).model ?? this.usage?.model };
+        break;
+      case "session_info_update":
+        this.runningResearch = cortexMeta(update).research?.running ?? this.runningResearch;
+        if (update.title !== undefined) this.title = update.title ?? undefined;
+        break;
+      default:
+        this.transcript.apply(update);
+    }
   }
 }

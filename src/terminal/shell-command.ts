@@ -7,6 +7,7 @@ import { pathOf } from "../store/files.ts";
 import { fenced } from "../text/display.ts";
 import { withNote } from "../tools/bash.ts";
 import { shellFor } from "./programs.ts";
+import { settled } from "./render/tool-call.ts";
 import type { Session } from "./session.ts";
 
 const TIMEOUT_MS = 60 * 60_000;
@@ -22,7 +23,7 @@ export async function runShellCommand(command: string, place: Place, signal: Sig
   const output = shell.newOutput();
   const toolCallId = randomUUID();
   const show = (status: ToolCallStatus, text: string): void => {
-    const content = [{ type: "content", content: { type: "text", text: fenced(text) } } as const];
+    const content = [{ type: "content", content: { type: "text", text: fenced(settled(text)) } } as const];
     transcript.apply({ sessionUpdate: "tool_call_update", toolCallId, status, content });
     changed();
   };

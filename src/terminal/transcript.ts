@@ -9,7 +9,8 @@ export type Entry =
   | { kind: "prompt" | "thought"; text: string }
   /** One piece of an answer. `opens`: it is the first. */
   | { kind: "answer"; text: string; opens: boolean; joined: boolean }
-  | { kind: "tool"; call: ToolCall }
+  /** `joined`, here and above: no blank line parts it from the entry before. */
+  | { kind: "tool"; call: ToolCall; joined?: boolean }
   | { kind: "plan"; steps: PlanEntry[] }
   | { kind: "note"; tone: Tone; text: string }
   | { kind: "drawn"; draw: (width: number) => string[] };
@@ -105,7 +106,9 @@ export class Transcript {
 
   #place(index: number, call: ToolCall): void {
     const isNew = index === this.entries.length;
-    this.entries[index] = { kind: "tool", call };
+    const before = this.entries[index - 1];
+    const joined = call.kind === "read" && before?.kind === "tool" && before.call.kind === "read";
+    this.entries[index] = { kind: "tool", call, joined };
     if (call.status === "completed" || call.status === "failed") this.#running.delete(index);
     else if (isNew) this.#running.add(index);
   }

@@ -30,14 +30,15 @@ export function pictureOf({ cols, rows, buffer: { active } }, shownRows = rows) 
   const at = (x) => (MARGIN + x * CELL.width).toFixed(1);
   const texts = Array.from({ length: shownRows }, (_, y) =>
     runsOf(active.getLine(active.baseY + y)).map(({ x, text, style }) => {
-      const escaped = text.trimEnd().replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+      // A browser would run ordinary spaces together.
+      const escaped = text.trimEnd().replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(" ", "\u00a0");
       return `<text x="${at(x)}" y="${MARGIN + 14 + y * CELL.height}"${style}>${escaped}</text>`;
     }),
   );
   return `<svg xmlns="http://www.w3.org/2000/svg" width="${cols * CELL.width + 2 * MARGIN}" height="${shownRows * CELL.height + 2 * MARGIN}">
 <title>cortex in a terminal</title>
 <rect width="100%" height="100%" rx="8" fill="#1e1e2e"/>
-<g font-family="'DejaVu Sans Mono',Menlo,monospace" font-size="14" fill="#cdd6f4" xml:space="preserve">
+<g font-family="'DejaVu Sans Mono',Menlo,monospace" font-size="14" fill="#cdd6f4">
 ${texts.flat().join("\n")}
 </g>
 </svg>

@@ -1,6 +1,7 @@
 /** What the word before the cursor could become: a `/command`, a `$skill` or an `@file`. */
 import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
 import { go } from "fuzzysort";
+import { cortexMeta } from "../meta.ts";
 import type { ProjectFiles } from "../project-files.ts";
 import type { Draft } from "./draft.ts";
 
@@ -12,8 +13,8 @@ export type Suggestion = { text: string; detail: string; isHarmless?: boolean };
 export type Completion = { from: number; suggestions: Suggestion[] };
 export type Vocabulary = { commands: () => AvailableCommand[]; files: Pick<ProjectFiles, "matching"> };
 
-function isSkill({ _meta }: AvailableCommand): boolean {
-  return (_meta?.cortex as { skill?: unknown } | undefined)?.skill === true;
+function isSkill(command: AvailableCommand): boolean {
+  return cortexMeta(command).skill === true;
 }
 
 function named(sigil: string, typed: string, commands: AvailableCommand[]): Suggestion[] {

@@ -33,6 +33,13 @@ export class Composer {
     return this.draft.text.replace(PASTE_LABEL, (label) => this.#pastes.get(label) ?? label);
   }
 
+  /** What the command in the draft takes, until some of that is typed. */
+  get argumentHint(): string {
+    const name = /^\/(\S+) $/.exec(this.draft.text)?.[1];
+    const input = name ? this.#vocabulary.commands().find((command) => command.name === name)?.input : undefined;
+    return oneLine(input?.hint ?? "");
+  }
+
   set(text: string): void {
     this.draft.set(this.#folded(text, 10));
     this.#suggesting = false;

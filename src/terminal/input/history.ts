@@ -37,16 +37,25 @@ export class History {
     this.#depth = 0;
   }
 
+  /** The latest first. */
+  all(): string[] {
+    this.#readEarlier();
+    return this.#prompts.toReversed();
+  }
+
   /** The prompt `steps` further back than `current`, if there is one. */
   recall(steps: 1 | -1, current: string): string | undefined {
     const depth = this.#depth + steps;
-    if (depth > this.#prompts.length && !this.#hasEarlier) {
-      this.#hasEarlier = true;
-      this.#prompts = [...new Set(earlierPrompts(this.#cwd()).concat(this.#prompts).reverse())].reverse();
-    }
+    if (depth > this.#prompts.length) this.#readEarlier();
     if (depth < 0 || depth > this.#prompts.length) return undefined;
     if (this.#depth === 0) this.#typed = current;
     this.#depth = depth;
     return depth === 0 ? this.#typed : this.#prompts.at(-depth);
+  }
+
+  #readEarlier(): void {
+    if (this.#hasEarlier) return;
+    this.#hasEarlier = true;
+    this.#prompts = [...new Set(earlierPrompts(this.#cwd()).concat(this.#prompts).reverse())].reverse();
   }
 }

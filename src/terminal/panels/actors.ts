@@ -1,7 +1,7 @@
 /** `/status`: the supervision tree as it is now. */
 import type { Actor } from "../inspection.ts";
 import { columns, count, oneLine, type Paint, paint } from "../render/text.ts";
-import { step } from "./choices.ts";
+import { ERROR_ROWS, errorLines, step } from "./choices.ts";
 import type { Opener, PanelView } from "./panel.ts";
 
 const HEADS = ["supervisor", "state", "runs in", "pid", "restarts", "mailbox", ""];
@@ -32,10 +32,12 @@ export function actorTree(actors: () => Actor[], restart: (id: string) => void):
       chosen = Math.max(0, Math.min(chosen, actors().length - 1));
       const [head = "", ...rows] = columns([HEADS, ...actors().map(cells)], size.columns - 2);
       const marked = rows.map((row, index) => (index === chosen ? paint.accent("❯ ") : "  ") + row);
-      const first = Math.max(0, chosen - (size.rows - 2));
+      const room = Math.max(size.rows - 1 - ERROR_ROWS, 2);
+      const first = Math.max(0, chosen - room + 1);
+      const list = marked.slice(first, first + room);
       return {
         title: `Status: ${count(rows.length, "actor")}`,
-        lines: [`  ${paint.quiet(head)}`, ...marked.slice(first, first + size.rows - 1)],
+        lines: [`  ${paint.quiet(head)}`, ...list, ...errorLines(actors()[chosen]?.lastError, list, size.columns)],
         keys: ["r restart", "esc close"],
       };
     },

@@ -1,5 +1,5 @@
 /** A list of which one row is chosen. */
-import { columns, paint, type Size } from "../render/text.ts";
+import { columns, oneLine, paint, plain, type Size, wrap } from "../render/text.ts";
 
 /** The cells of one row. */
 export type Choice = string[];
@@ -24,4 +24,13 @@ export function choiceLines(choices: Choice[], chosen: number, { columns: width,
     (line, index) => (first + index === chosen ? paint.accent("❯ ") : "  ") + line,
   );
   return scrolls ? [...lines, paint.quiet(`  ${chosen + 1} of ${choices.length}`)] : lines;
+}
+
+/** The rows that a list leaves free for `errorLines`. */
+export const ERROR_ROWS = 6;
+
+/** The chosen row's error in full, unless `list` has it whole. */
+export function errorLines(error: string | null | undefined, list: string[], width: number): string[] {
+  if (!error || list.some((line) => line.includes(oneLine(error)))) return [];
+  return ["", ...wrap(paint.quiet(plain(error)), width)].slice(0, ERROR_ROWS);
 }

@@ -1,10 +1,8 @@
 /** `/mcp`: the servers as they are now, and the keys that act on one. */
 import type { Server, ServerChange } from "../inspection.ts";
-import { count, oneLine, type Paint, paint, plain, wrap } from "../render/text.ts";
-import { choiceLines, step } from "./choices.ts";
+import { count, oneLine, type Paint, paint, wrap } from "../render/text.ts";
+import { choiceLines, ERROR_ROWS, errorLines, step } from "./choices.ts";
 import type { Opener, PanelView } from "./panel.ts";
-
-const DETAIL_ROWS = 6;
 
 const PAINTS: Record<string, Paint> = {
   connected: paint.good,
@@ -26,7 +24,7 @@ function cells({ name, transport, status, tools, disabled, error, loginUrl }: Se
     oneLine(name),
     paint.quiet(oneLine(transport)),
     (PAINTS[state] ?? paint.quiet)(oneLine(state)),
-    count(tools, "tool"),
+    status === "connected" ? count(tools, "tool") : paint.quiet(count(tools, "tool")),
     paint.quiet(oneLine(error ?? "")),
   ];
 }
@@ -40,10 +38,7 @@ export function mcpViewer({ servers, change, showTools }: McpControls): Opener<v
       const server = servers()[chosen];
       if (!server)
         return { title, lines: wrap("There are none. Add one with cortex mcp add.", columns), keys: ["esc close"] };
-      const list = choiceLines(servers().map(cells), chosen, { columns, rows: Math.max(rows - DETAIL_ROWS, 2) });
-      const error = oneLine(server.error ?? "");
-      const isCut = error !== "" && !list.some((line) => line.includes(error));
-      const detail = isCut ? ["", ...wrap(paint.quiet(plain(server.error ?? "")), columns)].slice(0, DETAIL_ROWS) : [];
+      const list = choiceLines(servers().map(cells), chosen, { columns, rows: Math.max(rows - ERROR_ROWS, 2) });
       const keys = [
         `space turn ${server.disabled ? "on" : "off"}`,
         "r reconnect",
@@ -51,7 +46,7 @@ export function mcpViewer({ servers, change, showTools }: McpControls): Opener<v
         "enter tools",
         "esc close",
       ];
-      return { title, lines: [...list, ...detail], keys };
+      return { title, lines: [...list, ...errorLines(server.error, list, columns)], keys };
     },
     press({ name: key, text }): void {
       chosen = step(key, chosen, servers().length) ?? chosen;

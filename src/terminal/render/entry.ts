@@ -24,7 +24,7 @@ const STEPS = {
 /** With the blank line that parts it from the entry before. */
 export function entryLines(entry: Entry, width: number, unfolded = false): string[] {
   const lines = bodyOf(entry, width, unfolded);
-  return lines.length === 0 || (entry.kind === "answer" && entry.joined) ? lines : ["", ...lines];
+  return lines.length === 0 || ("joined" in entry && entry.joined) ? lines : ["", ...lines];
 }
 
 function bodyOf(entry: Entry, width: number, unfolded: boolean): string[] {

@@ -5,7 +5,8 @@ const KEYS = [
   ["enter", "Send. During a turn, queue"],
   ["ctrl+j", "New line. So do alt+enter, and \\ before enter"],
   ["esc", "Cancel the turn, or close what is open"],
-  ["up, down", "Earlier prompts"],
+  ["up, down", "Earlier prompts. ctrl+r searches them"],
+  ["ctrl+g", "Write the prompt in your editor"],
   ["@ $ /", "Complete a file, a skill or a command; tab takes it"],
   ["!command", "Run it in the shell, and share its output with the agent"],
   ["shift+tab", "Plan mode on or off"],
@@ -32,5 +33,5 @@ export function bannerLines(version: string, cwd: string, width: number): string
   return wrap(
     `${paint.accent.bold("cortex")} ${paint.quiet(`${version}  ${shortPath(cwd, width - name.length - 2)}`)}`,
     width,
-  );
+  ).concat(paint.quiet(fit("/help lists the commands and keys", width)));
 }

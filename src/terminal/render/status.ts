@@ -9,7 +9,7 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export const SPIN_MS = 100;
 const QUEUE_ROWS = 3;
 const NEARLY_FULL = 0.8;
-const MIN_TITLE_WIDTH = 20;
+const MIN_TITLE_WIDTH = 24;
 const DOT = paint.quiet(" · ");
 
 const MODES: Record<string, Paint> = { plan: paint.accent.bold, bypass: paint.bad.bold };
@@ -17,7 +17,12 @@ const MODES: Record<string, Paint> = { plan: paint.accent.bold, bypass: paint.ba
 function context({ usage }: Session): string | undefined {
   if (!usage?.size) return undefined;
   const share = usage.used / usage.size;
-  return (share >= NEARLY_FULL ? paint.warning : paint.quiet)(`context ${Math.round(share * 100)}%`);
+  return (share >= NEARLY_FULL ? paint.warning : paint.quiet)(`context ${Math.ceil(share * 100)}%`);
+}
+
+function modelName({ options, usage }: Session): string {
+  const chosen = options.model?.current ?? "";
+  return chosen === "auto" ? (usage?.model ?? "model auto") : chosen;
 }
 
 function health(all: Server[]): string | undefined {
@@ -30,14 +35,13 @@ function health(all: Server[]): string | undefined {
 
 /** In a narrow window the title goes first, and then the model's name is cut. */
 export function statusLine(session: Session, servers: Server[], width: number): string {
-  const mode = oneLine(session.setting("mode")?.currentValue ?? "");
+  const mode = oneLine(session.options.mode?.current ?? "");
   const research = session.runningResearch > 0 && paint.accent(`${session.runningResearch} researching`);
   const before = [mode && (MODES[mode] ?? paint.quiet)(mode)];
   const after = [context(session), health(servers), research];
   const joined = (model: string): string => [...before, model, ...after].filter(Boolean).join(DOT);
   const room = width - stringWidth(joined("")) - 3;
-  const name = oneLine(session.setting("model")?.currentValue ?? "");
-  const model = room > 3 ? fit(name === "auto" ? "model auto" : name, room) : "";
+  const model = room > 3 ? fit(oneLine(modelName(session)), room) : "";
   const facts = fit(joined(model && paint.quiet(model)), width);
   const spare = width - stringWidth(facts);
   const title = spare >= MIN_TITLE_WIDTH ? fit(oneLine(session.title ?? ""), Math.min(spare - 4, 60)) : "";

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { ToolCall, ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import { clip } from "../../text/display.ts";
 import { unfenced } from "../../text/fence.ts";
@@ -7,6 +8,7 @@ import { markdown } from "./markdown.ts";
 import { count, fit, fold, hang, oneLine, paint, plain, wrap } from "./text.ts";
 
 const OUTPUT_LINES = 6;
+const MATCH_LINES = 3;
 const DIFF_LINES = 16;
 
 const MARKS = {
@@ -20,47 +22,87 @@ export function more(lines: number, width: number): string[] {
   return lines > 0 ? [paint.quiet(fit(`… ${count(lines, "more line")} (ctrl+o)`, width))] : [];
 }
 
+/** The command that a call runs, by the name that agents give it. */
+export function commandOf({ kind, rawInput }: ToolCallUpdate): string | undefined {
+  const { command } = Object(rawInput);
+  if (kind !== "execute") return undefined;
+  return Array.isArray(command) ? command.join(" ") : typeof command === "string" ? command : undefined;
+}
+
+/** Nothing where the title names the file. */
+function pathLines(path: string, { title }: ToolCallUpdate, width: number): string[] {
+  return title?.includes(basename(path)) ? [] : fold(paint.strong(plain(path)), width);
+}
+
 /** All of it, for a reader who must judge the call. Text is shown as it is, since Markdown can hide some. */
-export function wholeContent({ content, kind }: ToolCallUpdate, width: number): string[] {
-  return (content ?? []).flatMap((item) => {
-    if (item.type === "diff") return diffLines(diffRows(item.oldText ?? "", item.newText), width);
+export function wholeContent(call: ToolCallUpdate, width: number): string[] {
+  return (call.content ?? []).flatMap((item) => {
+    if (item.type === "diff")
+      return [...pathLines(item.path, call, width), ...diffLines(diffRows(item.oldText ?? "", item.newText), width)];
     if (item.type !== "content") return [];
     const text = textOfBlock(item.content);
-    if (kind === "switch_mode") return markdown(text, width);
+    if (call.kind === "switch_mode") return markdown(text, width);
     const output = unfenced(text);
     return output === undefined ? wrap(plain(text), width) : fold(plain(output), width);
   });
 }
 
-function foldedContent(item: ToolCallContent, call: ToolCall, width: number): string[] {
-  const shorten = (line: string): string => clip(line, width * 2);
-  if (item.type === "diff") {
-    const rows = diffRows(item.oldText ?? "", item.newText);
-    const shown = rows.slice(0, DIFF_LINES).map((row) => ({ ...row, text: shorten(row.text) }));
-    return [...diffLines(shown, width), ...more(rows.length - DIFF_LINES, width)];
-  }
-  if (item.type !== "content") return [];
-  const text = textOfBlock(item.content);
+/** A progress bar draws itself over and over on one line, of which the last state is the one to read. */
+export function settled(output: string): string {
+  return output
+    .split("\n")
+    .map((line) => line.split("\r").findLast(Boolean) ?? "")
+    .join("\n");
+}
+
+function firstOf(lines: string[], limit: number, width: number): string[] {
+  return [...lines.slice(0, limit), ...more(lines.length - limit, width)];
+}
+
+function foldedText(text: string, { kind, status }: ToolCall, width: number): string[] {
   const output = unfenced(text);
-  if (call.status === "completed" && (call.kind === "read" || call.kind === "search")) return [];
-  // What is not a program's output was written to be read, as a plan or a report is.
-  if (output === undefined && call.status !== "failed" && call.kind !== "execute") return markdown(text, width);
-  const lines = (output ?? text).trimEnd().split("\n");
+  if (status !== "failed") {
+    if (kind === "read") return [];
+    // A sub-agent's answer.
+    if (kind === "think") return firstOf(markdown(output ?? text, width), OUTPUT_LINES, width);
+    // What is not a program's output was written to be read, as a plan or a report is.
+    if (output === undefined && kind !== "execute" && kind !== "search") return markdown(text, width);
+  }
+  const lines = settled(output ?? text)
+    .trimEnd()
+    .split("\n");
   const breaks = output === undefined ? wrap : fold;
   const show = (some: string[]): string[] =>
-    some.flatMap((line) => breaks(plain(shorten(line.replace(/\r$/, ""))), width)).map((line) => paint.quiet(line));
-  const hidden = more(lines.length - OUTPUT_LINES, width);
+    some.flatMap((line) => breaks(plain(clip(line, width * 2)), width)).map((line) => paint.quiet(line));
+  const limit = kind === "search" ? MATCH_LINES : OUTPUT_LINES;
+  const hidden = more(lines.length - limit, width);
   // A command's news is at its end.
-  return call.kind === "execute"
-    ? [...hidden, ...show(lines.slice(-OUTPUT_LINES))]
-    : [...show(lines.slice(0, OUTPUT_LINES)), ...hidden];
+  return kind === "execute" ? [...hidden, ...show(lines.slice(-limit))] : [...show(lines.slice(0, limit)), ...hidden];
+}
+
+function foldedContent(item: ToolCallContent, call: ToolCall, width: number): string[] {
+  if (item.type === "content") return foldedText(textOfBlock(item.content), call, width);
+  if (item.type !== "diff") return [];
+  const rows = diffRows(item.oldText ?? "", item.newText);
+  const shown = rows.slice(0, DIFF_LINES).map((row) => ({ ...row, text: clip(row.text, width * 2) }));
+  return [...pathLines(item.path, call, width), ...diffLines(shown, width), ...more(rows.length - DIFF_LINES, width)];
+}
+
+/** A title that is only a tool's name gets the start of the arguments. */
+function titleLines(call: ToolCall, width: number): string[] {
+  const title = paint.strong(oneLine(call.title));
+  if (commandOf(call) !== undefined) return wrap(`${paint.quiet("$")} ${title}`, width);
+  const inputs = /^[\w-]+$/.test(call.title) ? Object.entries(Object(call.rawInput)) : [];
+  if (inputs.length === 0) return wrap(title, width);
+  const summary = inputs.map(([name, value]) => `${name}: ${JSON.stringify(value)}`).join(", ");
+  return [fit(`${title}  ${paint.quiet(oneLine(summary))}`, width)];
 }
 
 export function toolCallLines(call: ToolCall, width: number, unfolded: boolean): string[] {
   const status = call.status ?? "pending";
   // Such a call only updates the plan, which shows for itself.
   if (call.kind === "think" && status === "completed" && !call.content?.length) return [];
-  const title = hang(wrap(paint.strong(oneLine(call.title)), width - 2), `${MARKS[status]} `);
+  const title = hang(titleLines(call, width - 2), `${MARKS[status]} `);
   // A call that waits for approval has its content in the question.
   if (status === "pending") return title;
   // The user who ran a command wants to read its output.
