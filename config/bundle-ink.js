@@ -10,6 +10,8 @@ const EDITS = [
   // With CI set ink draws nothing, but the client opens only where there is a terminal.
   [/[\\/]is-in-ci[\\/]index\.js$/, "export default isInCi", "export default false"],
   [/[\\/]yoga-wasm-base64-esm\.js$/, "import.meta.url", '""'],
+  // Its WebAssembly is inline, and merely asking about streaming makes Node load its HTTP client.
+  [/[\\/]yoga-wasm-base64-esm\.js$/, "typeof WebAssembly.instantiateStreaming", '""'],
 ];
 
 /** This esbuild plugin fits ink into a CommonJS bundle that behaves alike whatever the environment holds. */
@@ -17,10 +19,12 @@ export const bundleInk = {
   name: "bundle-ink",
   setup(build) {
     build.onResolve({ filter: /^yoga-layout$/ }, () => ({ path: resolve("src/terminal/yoga.ts") }));
-    for (const [filter, text, replacement] of EDITS) {
-      build.onLoad({ filter }, async ({ path }) => ({
-        contents: (await readFile(path, "utf8")).replaceAll(text, replacement),
-      }));
+    for (const [filter] of EDITS) {
+      build.onLoad({ filter }, async ({ path }) => {
+        let contents = await readFile(path, "utf8");
+        for (const [file, text, replacement] of EDITS) if (file.test(path)) contents = contents.replaceAll(text, replacement);
+        return { contents };
+      });
     }
   },
 };

@@ -1,9 +1,11 @@
 /** `cortex conversations`. Reading takes no lock, so it works on a session that is open elsewhere. */
+import { existsSync } from "node:fs";
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf } from "../actors/failure.ts";
 import { storedEntries, storedInfo } from "../chain/recorder/recording.ts";
 import { replay } from "../chain/recorder/replay.ts";
 import { listSessions, type Page } from "../store/catalogue.ts";
+import { isSessionId, pathOf, unknownSession } from "../store/files.ts";
 import { textOfBlock } from "../terminal/transcript.ts";
 import { age } from "../text/age.ts";
 import { headline } from "../text/display.ts";
@@ -71,6 +73,10 @@ export function showConversation(id: string | undefined, { json }: { json?: bool
   if (damaged > 0) aside(`cortex: damaged records that could not be read: ${damaged}.`);
 }
 
+function hasFiles(sessionId: string): boolean {
+  return isSessionId(sessionId) && (["info", "snapshot", "history"] as const).some((it) => existsSync(pathOf(sessionId, it)));
+}
+
 /** Through the agent, which knows all that belongs to a session. Resolves with the exit code. */
 export async function deleteConversations(ids: string[]): Promise<number> {
   let code = 0;
@@ -80,8 +86,8 @@ export async function deleteConversations(ids: string[]): Promise<number> {
     async (agent) => {
       for (const sessionId of ids.map((id) => id.trim())) {
         try {
-          // To ACP, deleting a session that is not there is no error.
-          storedInfo(sessionId);
+          // To ACP, deleting a session that is not there is no error. A damaged one must still be deletable.
+          if (!hasFiles(sessionId)) throw unknownSession(sessionId);
           await agent.request("session/delete", { sessionId });
           say(`Deleted ${sessionId}.`);
         } catch (error) {

@@ -4,7 +4,10 @@ import { messageOf } from "../actors/failure.ts";
 import { useKeychain } from "../credentials/keychain.ts";
 import { HOW_TO_KEEP_SECRETS } from "../credentials/vault.ts";
 import { readRules } from "../permissions/policy.ts";
+import type { ExtensionOptions } from "../plugins/extensions.ts";
+import { extensionsFor, takeCommandLine } from "../plugins/load.ts";
 import { cortexHome } from "../settings/home.ts";
+import { MANAGED_PATH, readManaged } from "../settings/managed.ts";
 import { readSettings } from "../settings/settings.ts";
 import { checkEditors, checkNode, checkPath, type Finding } from "./doctor-install.ts";
 import { flushed } from "./local-agent.ts";
@@ -17,14 +20,17 @@ const NAME_WIDTH = 15;
 
 type Probe = () => Promise<{ works: boolean; report: string }>;
 
-async function checkConfiguration(): Promise<Finding[]> {
-  const results = await Promise.allSettled([readSettings(), readRules()]);
-  const problems = results.flatMap((result): Finding[] =>
-    result.status === "rejected" ? [{ level: "problem", text: messageOf(result.reason) }] : [],
-  );
-  return problems.length > 0
-    ? problems
-    : [{ level: "ok", text: `The settings and rules in ${cortexHome()} are valid` }];
+/** Reads all that a session in this folder would. */
+async function checkConfiguration(options: ExtensionOptions): Promise<Finding[]> {
+  const extensions = extensionsFor(process.cwd(), options);
+  const results = await Promise.allSettled([readSettings(), readRules(), readManaged(), extensions]);
+  const problems = new Set(results.flatMap((it) => (it.status === "rejected" ? messageOf(it.reason) : [])));
+  if (problems.size > 0) return [...problems].map((text) => ({ level: "problem", text }));
+  const policy = (await readManaged()) ? `, as is the policy in ${MANAGED_PATH}` : "";
+  return [
+    { level: "ok", text: `The settings and rules in ${cortexHome()} are valid${policy}` },
+    ...(await extensions).notices.map((text): Finding => ({ level: "warning", text })),
+  ];
 }
 
 async function checkSource(probe: Probe): Promise<Finding[]> {
@@ -55,10 +61,12 @@ async function checkServers(): Promise<Finding[]> {
 }
 
 /** Resolves with the exit code. */
-export async function runDoctor(probe: Probe, { json }: { json?: boolean }): Promise<number> {
+export async function runDoctor(probe: Probe, options: ExtensionOptions & { json?: boolean }): Promise<number> {
+  const { json } = options;
+  takeCommandLine(options);
   const checks = {
     Node: checkNode,
-    Configuration: checkConfiguration,
+    Configuration: () => checkConfiguration(options),
     "Model source": () => checkSource(probe),
     Keychain: checkKeychain,
     "MCP servers": checkServers,

@@ -5,7 +5,7 @@ export const CLIENT_META = { symmacp: { agentTurns: true }, cortex: { quoteCode:
 
 export type CortexMeta = { model?: string; skill?: boolean; research?: { running: number } };
 
-/** Checked by hand, since the first frame is drawn before zod is loaded. */
+/** A field of the wrong type is as good as absent. */
 export function cortexMeta({ _meta }: { _meta?: Record<string, unknown> | null }): CortexMeta {
   const { model, skill, research } = Object(_meta?.cortex);
   return {

@@ -8,10 +8,10 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import pty from "node-pty";
-import { BIN } from "../support/demo.ts";
 import { Folder } from "../support/folder.ts";
 import { chunk } from "../support/model-wire.ts";
 
+const BIN = join(process.cwd(), "dist/cortex.cjs");
 const STARTS = 15;
 const KEYSTROKES = 150;
 const KEY_GAP_MS = 40;
@@ -88,7 +88,6 @@ async function echoesMs(args, options) {
   const client = open(args, options);
   const openedMs = await client.msUntil("standard");
   await client.echo("Go\r", "Working");
-  await delay(1_500);
   const times = [];
   for (let key = 0; key < KEYSTROKES; key++) {
     // A character that nothing else on the screen has, in place of the one before.
@@ -100,13 +99,15 @@ async function echoesMs(args, options) {
   return { openedMs, times };
 }
 
-function report(name, times) {
-  const at = (share) =>
-    times
-      .toSorted((a, b) => a - b)
-      [Math.ceil(times.length * share) - 1].toFixed(1)
-      .padStart(7);
-  console.log(`${name.padEnd(44)} median${at(0.5)}  p95${at(0.95)}  max${at(1)} ms`);
+const percentile = (times, share) => times.toSorted((a, b) => a - b)[Math.ceil(times.length * share) - 1];
+
+function report(figure, ms, targetMs?) {
+  console.log(`${figure}, ${ms.toFixed(1)} ms, ${targetMs ? `under ${targetMs} ms` : "none"}`);
+}
+
+function reportSpread(figure, times, targetMs) {
+  report(`${figure} (median)`, percentile(times, 0.5), targetMs);
+  report(`${figure} (slowest of ${times.length})`, percentile(times, 1), targetMs);
 }
 
 const scratch = new Folder(mkdtempSync(join(tmpdir(), "cortex-bench-")));
@@ -118,15 +119,15 @@ const env = {
   OPENAI_BASE_URL: `http://127.0.0.1:${model.address().port}`,
 };
 try {
-  report("Ready for typing, first run ever", [await readyMs({ cwd, env })]);
+  report("Ready for typing with no code cache yet", await readyMs({ cwd, env }), 400);
   const starts = [];
   for (let run = 0; run < STARTS; run++) starts.push(await readyMs({ cwd, env }));
-  report("Ready for typing", starts);
-  report("Echo while streaming, new session", (await echoesMs([], { cwd, env })).times);
+  reportSpread("Ready for typing", starts, 400);
+  reportSpread("Echo while streaming in a new session", (await echoesMs([], { cwd, env })).times, 30);
   storeSession(new Folder(scratch.path(".snowflake/cortex")), cwd, 2_000);
   const long = await echoesMs(["--resume", "long"], { cwd, env });
-  report("Echo while streaming, 2,000-turn session", long.times);
-  report("That session is resumed", [long.openedMs]);
+  reportSpread("Echo while streaming after 2000 turns", long.times, 30);
+  report("Resuming those 2000 turns", long.openedMs);
 } finally {
   model.close();
   rmSync(scratch.root, { recursive: true, force: true, maxRetries: 5 });
