@@ -22,7 +22,8 @@ export const bundleInk = {
     for (const [filter] of EDITS) {
       build.onLoad({ filter }, async ({ path }) => {
         let contents = await readFile(path, "utf8");
-        for (const [file, text, replacement] of EDITS) if (file.test(path)) contents = contents.replaceAll(text, replacement);
+        for (const [file, text, replacement] of EDITS)
+          if (file.test(path)) contents = contents.replaceAll(text, replacement);
         return { contents };
       });
     }

@@ -74,7 +74,9 @@ export function showConversation(id: string | undefined, { json }: { json?: bool
 }
 
 function hasFiles(sessionId: string): boolean {
-  return isSessionId(sessionId) && (["info", "snapshot", "history"] as const).some((it) => existsSync(pathOf(sessionId, it)));
+  return (
+    isSessionId(sessionId) && (["info", "snapshot", "history"] as const).some((it) => existsSync(pathOf(sessionId, it)))
+  );
 }
 
 /** Through the agent, which knows all that belongs to a session. Resolves with the exit code. */

@@ -38,6 +38,6 @@ export async function openTerminal(program: Command, missing: () => Promise<stri
     resume: sessionToResume(options),
     plan: options.plan,
     sessionMeta: { cortex: sessionLimits(options) },
-    sources: "agent" in options ? undefined : { missing, logIn },
+    sources: options.agent === undefined ? { missing, logIn } : undefined,
   });
 }

@@ -2,11 +2,13 @@
 import { PassThrough, Readable, Writable } from "node:stream";
 import type { ClientApp, ClientContext, InitializeResponse } from "@agentclientprotocol/sdk/unstable";
 import type { AgentOptions } from "../acp/sessions.ts";
+import type { ChainOptions } from "../chain/specs.ts";
+import { CLIENT_META } from "../terminal/meta.ts";
 import { serve } from "./serve.ts";
 
 /** Runs `work` against a new agent, which has stopped by the time this settles. `listen` adds the client's handlers. */
 export async function withAgent<T>(
-  options: AgentOptions,
+  options: AgentOptions & ChainOptions,
   listen: (app: ClientApp) => ClientApp,
   work: (agent: ClientContext, introduction: InitializeResponse) => Promise<T>,
 ): Promise<T> {
@@ -20,7 +22,8 @@ export async function withAgent<T>(
   const stream = ndJsonStream(Writable.toWeb(input), Readable.toWeb(output) as ReadableStream<Uint8Array>);
   try {
     return await listen(client({ name: "cortex" })).connectWith(stream, async (agent) => {
-      const greeting = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: { session: { notices: {} } } };
+      const clientCapabilities = { session: { notices: {} }, _meta: CLIENT_META };
+      const greeting = { protocolVersion: PROTOCOL_VERSION, clientCapabilities };
       return work(agent, await agent.request("initialize", greeting));
     });
   } finally {

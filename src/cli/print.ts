@@ -5,19 +5,23 @@ import type {
   ContentBlock,
   InitializeResponse,
   NewSessionRequest,
-  StopReason,
 } from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf } from "../actors/failure.ts";
+import { onAgentTurns, type TurnEnding } from "../terminal/agent-turns.ts";
 import { findSession } from "../terminal/find-session.ts";
+import { Options } from "../terminal/options.ts";
+import { Background } from "./background.ts";
 import { flushed, withAgent } from "./local-agent.ts";
 import { checkedOptions } from "./options.ts";
 import { pipedInput } from "./piped-input.ts";
-import { type Ending, type Report, TextReport } from "./report.ts";
+import { type Beginning, type Ending, type Report, TextReport } from "./report.ts";
 import { type RunOptions, sessionLimits, sessionToResume } from "./run-options.ts";
 import { aside } from "./say.ts";
 
-const EARLY_ENDS: Partial<Record<StopReason, string>> = {
+const EARLY_ENDS: Record<string, string> = {
   max_turn_requests: "The turn reached its limit of steps. Raise --max-turns, or go on with --continue.",
+  max_tokens: "The answer reached the model's limit of length. Go on with --continue.",
+  refusal: "The model declined to go on.",
   cancelled: "The turn was cancelled.",
 };
 
@@ -33,7 +37,7 @@ async function openSession(
   agent: ClientContext,
   options: RunOptions,
   cwd: string,
-): Promise<{ sessionId: string; model?: string }> {
+): Promise<Pick<Beginning, "sessionId" | "model" | "cwd">> {
   const which = sessionToResume(options);
   const stored = which ? await findSession(agent, which, cwd) : undefined;
   // Nobody can try again once a slow server is up, so the prompt waits for them all.
@@ -42,16 +46,21 @@ async function openSession(
     mcpServers: [],
     _meta: { cortex: { ...sessionLimits(options), awaitMcp: true } },
   };
-  const { sessionId, configOptions } = stored
+  const { sessionId, ...opened } = stored
     ? { ...(await agent.request("session/resume", { ...place, sessionId: stored.sessionId })), ...stored }
     : await agent.request("session/new", place);
-  if (options.plan) await agent.request("session/set_config_option", { sessionId, configId: "mode", value: "plan" });
-  return { sessionId, model: configOptions?.find(({ id }) => id === "model")?.currentValue.toString() };
+  const offered = new Options();
+  offered.take(opened);
+  if (options.plan) await offered.choose({ agent, sessionId }, "mode", "plan");
+  return { sessionId, model: offered.model?.current, cwd: place.cwd };
 }
 
-function listening(app: ClientApp, report: Report): ClientApp {
-  return app
-    .onNotification("session/update", ({ params }) => report.show(params.update))
+function listening(app: ClientApp, report: Report, background: Background): ClientApp {
+  return onAgentTurns(app, (_, ending) => background.agentTurn(ending))
+    .onNotification("session/update", ({ params: { update } }) => {
+      report.show(update);
+      background.see(update);
+    })
     .onRequest("session/request_permission", ({ params: { toolCall, options } }) => {
       report.denied(toolCall);
       const optionId = options.find(({ kind }) => kind === "reject_once")?.optionId;
@@ -69,16 +78,20 @@ export async function printAnswer(options: RunOptions): Promise<number> {
     throw new Failure("invalid", 'A session needs a terminal. To run one prompt, use -p "PROMPT" or pipe it in.');
   const report =
     options.outputFormat === "stream-json" ? new (await import("./stream-json.ts")).JsonReport() : new TextReport();
+  const background = new Background();
 
   const ending = await withAgent(
     options,
-    (app) => listening(app, report),
+    (app) => listening(app, report, background),
     async (agent, introduction): Promise<Ending> => {
-      const { sessionId, model } = await openSession(agent, options, workdir);
-      report.begin({ agent, sessionId, model, cwd: workdir });
+      const session = await openSession(agent, options, workdir);
+      report.begin({ ...session, agent, hasBuiltIns: options.agent === undefined });
       const prompt = promptOf(options.print, input, introduction);
-      const { stopReason } = await agent.request("session/prompt", { sessionId, prompt });
+      const answered = await agent.request("session/prompt", { sessionId: session.sessionId, prompt });
+      const later = answered.stopReason === "end_turn" ? await background.finished() : undefined;
+      const { stopReason = "", error } = later ?? (answered as TurnEnding);
       await report.settled();
+      if (error) return { problem: error };
       if (stopReason === "end_turn") return { stopReason };
       return { stopReason, problem: EARLY_ENDS[stopReason] ?? `The turn ended early (${stopReason}).` };
     },

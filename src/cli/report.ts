@@ -1,10 +1,12 @@
 /** How a run without a terminal tells what happens. */
-import type { ClientContext, SessionUpdate, StopReason, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { ClientContext, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import { noticeText } from "../terminal/transcript.ts";
 import { printable } from "../text/display.ts";
 import { aside } from "./say.ts";
 
-export type Beginning = { agent: ClientContext; sessionId: string; model?: string; cwd: string };
-export type Ending = { stopReason?: StopReason; problem?: string };
+/** `hasBuiltIns` is false for an outside agent, which does not name its tools. */
+export type Beginning = { agent: ClientContext; sessionId: string; model?: string; cwd: string; hasBuiltIns: boolean };
+export type Ending = { stopReason?: string; problem?: string };
 
 export type Report = {
   begin: (beginning: Beginning) => void;
@@ -18,24 +20,29 @@ export type Report = {
 /** The answer goes to stdout, and all else to stderr. */
 export class TextReport implements Report {
   #midLine = false;
+  #messageId: string | null | undefined;
+  /** The end of a chunk that may be half of a line end, or of a character. */
+  #held = "";
+  #wayOut = "";
 
-  begin(): void {}
+  begin({ hasBuiltIns }: Beginning): void {
+    if (hasBuiltIns) this.#wayOut = " Pass --allowed-tools or --bypass, or allow it in permissions.json.";
+  }
 
   show(update: SessionUpdate): void {
     if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
-      const { text } = update.content;
-      // In a pipe too, since the other end of that is so often a terminal.
-      process.stdout.write(printable(text));
-      this.#midLine = !text.endsWith("\n");
+      if (update.messageId !== this.#messageId) this.#endLine();
+      this.#messageId = update.messageId;
+      const text = this.#held + update.content.text;
+      this.#held = /[\r\ud800-\udbff]$/.exec(text)?.[0] ?? "";
+      this.#write(text.slice(0, text.length - this.#held.length));
     }
     if (update.sessionUpdate === "tool_call") this.#aside(`• ${update.title}`);
-    if (update.sessionUpdate === "notice") this.#aside(update.title);
+    if (update.sessionUpdate === "notice") this.#aside(noticeText(update));
   }
 
   denied(): void {
-    this.#aside(
-      "  not approved: nobody can be asked here. Pass --allowed-tools or --bypass, or allow it in permissions.json.",
-    );
+    this.#aside(`  not approved: nobody can be asked here.${this.#wayOut}`);
   }
 
   async settled(): Promise<void> {}
@@ -49,7 +56,16 @@ export class TextReport implements Report {
     aside(line);
   }
 
+  /** Made printable in a pipe too, since the other end of that is so often a terminal. */
+  #write(text: string): void {
+    if (text === "") return;
+    process.stdout.write(printable(text));
+    this.#midLine = !text.endsWith("\n");
+  }
+
   #endLine(): void {
+    this.#write(this.#held);
+    this.#held = "";
     if (this.#midLine) process.stdout.write("\n");
     this.#midLine = false;
   }

@@ -1,20 +1,22 @@
 import { join } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
+import type { ChainOptions } from "../chain/specs.ts";
 
 /** The file that Node runs as `cortex`. */
 export const CORTEX_SCRIPT = join(import.meta.dirname, "cortex.cjs");
 
 /** The options of `cortex` with no command. */
-export type RunOptions = AgentOptions & {
-  resume?: string | true;
-  continue?: boolean;
-  plan?: boolean;
-  print?: string;
-  outputFormat?: "text" | "stream-json";
-  allowedTools?: string[];
-  disallowedTools?: string[];
-  maxTurns?: number;
-};
+export type RunOptions = AgentOptions &
+  ChainOptions & {
+    resume?: string | true;
+    continue?: boolean;
+    plan?: boolean;
+    print?: string;
+    outputFormat?: "text" | "stream-json";
+    allowedTools?: string[];
+    disallowedTools?: string[];
+    maxTurns?: number;
+  };
 
 /** People part rules with commas and with spaces, and a rule's filter may hold either. */
 function rulesIn(words: string[] | undefined): string[] | undefined {

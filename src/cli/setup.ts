@@ -1,6 +1,8 @@
 /** `cortex setup`: an editor's entry that needs no PATH, since an editor started from the desktop may have none. */
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
+import type { ChainOptions } from "../chain/specs.ts";
 import { extensionFlags } from "./commands/plugin.ts";
 import { checkedOptions } from "./options.ts";
 
@@ -51,12 +53,29 @@ export const EDITORS = {
 
 export type EditorName = keyof typeof EDITORS;
 
+/** An editor starts cortex in another folder, so a module is named by its whole path. */
+function chainFlags({ agent, proxy = [], defaultProxies }: ChainOptions): string[] {
+  const anywhere = (spec: string): string => (/[./]/.test(spec) && existsSync(spec) ? resolve(spec) : spec);
+  return [
+    ...(agent === undefined ? [] : ["--agent", anywhere(agent)]),
+    ...proxy.flatMap((spec) => ["--proxy", anywhere(spec)]),
+    ...(defaultProxies === false ? ["--no-default-proxies"] : []),
+  ];
+}
+
 /** The entry goes to stdout and the advice to stderr, so that the entry can be piped. */
-export function printSetup(editor: EditorName, options: AgentOptions): void {
+export function printSetup(editor: EditorName, options: AgentOptions & ChainOptions): void {
   const { bypass, connection, model, workdir } = checkedOptions(options);
   const flags = [...(model ? ["-m", model] : []), ...(workdir ? ["-w", workdir] : []), ...(bypass ? ["--bypass"] : [])];
   if (connection) flags.push("-c", connection);
-  const args = [join(import.meta.dirname, "cortex.cjs"), "acp", "serve", ...flags, ...extensionFlags(options)];
+  const args = [
+    join(import.meta.dirname, "cortex.cjs"),
+    "acp",
+    "serve",
+    ...flags,
+    ...extensionFlags(options),
+    ...chainFlags(options),
+  ];
   const { where, render } = EDITORS[editor];
   process.stderr.write(`Add this to ${where}:\n\n`);
   process.stdout.write(`${render({ command: process.execPath, args })}\n`);

@@ -2,9 +2,12 @@
 import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { fullName } from "../mcp/names.ts";
+import { cortexMeta } from "../terminal/meta.ts";
+import { noticeText } from "../terminal/transcript.ts";
 import { unfenced } from "../text/fence.ts";
 import { BUILT_IN_NAMES } from "../tools/names.ts";
 import type { Beginning, Ending, Report } from "./report.ts";
+import { aside } from "./say.ts";
 
 const servers = z.object({
   servers: z.array(z.object({ name: z.string(), status: z.string(), toolNames: z.array(z.string()).default([]) })),
@@ -18,11 +21,11 @@ function textOf(content: ToolCallContent[]): string {
   return texts.map((text) => unfenced(text) ?? text).join("\n");
 }
 
-async function introduction({ agent, sessionId, model, cwd }: Beginning): Promise<object> {
+async function introduction({ agent, sessionId, model, cwd, hasBuiltIns }: Beginning): Promise<object> {
   const answer = await agent.request("_cortex/mcp", { sessionId }).catch(() => undefined);
   const mcp = servers.safeParse(answer).data?.servers ?? [];
   const tools = [
-    ...BUILT_IN_NAMES,
+    ...(hasBuiltIns ? BUILT_IN_NAMES : []),
     ...mcp.flatMap(({ name, toolNames }) => toolNames.map((tool) => fullName(name, tool))),
   ];
   return {
@@ -43,6 +46,7 @@ export class JsonReport implements Report {
   #written: Promise<void> | undefined;
   /** Of the answer that is arriving. */
   #said = { thinking: "", text: "" };
+  #messageId: string | null | undefined;
   #lastText = "";
   #turns = 0;
 
@@ -52,9 +56,17 @@ export class JsonReport implements Report {
 
   show(update: SessionUpdate): void {
     const kind = update.sessionUpdate;
+    if (kind === "agent_message_chunk" || kind === "agent_thought_chunk") {
+      if (update.messageId !== this.#messageId && this.#said.text) this.#endAnswer();
+      this.#messageId = update.messageId;
+    }
     if ((kind === "agent_message_chunk" || kind === "agent_thought_chunk") && update.content.type === "text")
       this.#said[kind === "agent_message_chunk" ? "text" : "thinking"] += update.content.text;
-    if (kind === "usage_update") this.#turns++;
+    if (kind === "notice") aside(noticeText(update));
+    if (kind === "usage_update") {
+      this.#turns++;
+      if (this.#beginning) this.#beginning.model = cortexMeta(update).model ?? this.#beginning.model;
+    }
     if (kind === "tool_call") {
       const { toolCallId: id, name, title, rawInput } = update;
       this.#endAnswer({ type: "tool_use", id, name: name ?? title, input: rawInput ?? {} });

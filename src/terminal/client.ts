@@ -9,7 +9,8 @@ import type {
 import { atMost } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { AgentProcess } from "./agent-process.ts";
-import type { Connection, Listener, TurnEnding, User } from "./connection.ts";
+import type { TurnEnding } from "./agent-turns.ts";
+import type { Connection, Listener, User } from "./connection.ts";
 import type { Launch } from "./launch.ts";
 import type { Category } from "./options.ts";
 import { Session } from "./session.ts";

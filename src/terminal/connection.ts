@@ -13,9 +13,9 @@ import {
   type RequestPermissionResponse,
   type SessionUpdate,
 } from "@agentclientprotocol/sdk/unstable";
-import * as z from "zod";
 import type { Signal } from "../actors/cancellation.ts";
 import type { AgentProcess } from "./agent-process.ts";
+import { type AgentTurnListener, onAgentTurns } from "./agent-turns.ts";
 import { CLIENT_META } from "./meta.ts";
 
 const CAPABILITIES: ClientCapabilities = {
@@ -23,11 +23,6 @@ const CAPABILITIES: ClientCapabilities = {
   elicitation: { form: {}, url: {} },
   _meta: CLIENT_META,
 };
-
-const aboutSession = z.object({ sessionId: z.string() });
-const turnEnded = aboutSession.extend({ stopReason: z.string().optional(), error: z.string().optional() });
-
-export type TurnEnding = { stopReason?: string; error?: string };
 
 /** What the agent asks of the user. `signal` withdraws the question. */
 export type User = {
@@ -37,17 +32,14 @@ export type User = {
 
 export type Listener = User & {
   update: (sessionId: string, update: SessionUpdate) => void;
-  /** The agent's side has begun a turn or, with `ending`, ended one. */
-  agentTurn: (sessionId: string, ending?: TurnEnding) => void;
+  agentTurn: AgentTurnListener;
 };
 
 export type Connection = { agent: ClientContext; introduction: InitializeResponse };
 
 export async function connect({ child }: AgentProcess, version: string, listener: Listener): Promise<Connection> {
-  const { agent } = client({ name: "cortex" })
+  const { agent } = onAgentTurns(client({ name: "cortex" }), listener.agentTurn)
     .onNotification("session/update", ({ params }) => listener.update(params.sessionId, params.update))
-    .onNotification("_symmacp/turn_started", aboutSession, ({ params }) => listener.agentTurn(params.sessionId))
-    .onNotification("_symmacp/turn_ended", turnEnded, ({ params }) => listener.agentTurn(params.sessionId, params))
     .onRequest("session/request_permission", ({ params, signal }) => listener.approve(params, signal))
     .onRequest("elicitation/create", ({ params, signal }) => listener.elicit(params, signal))
     .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>));

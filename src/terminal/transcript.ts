@@ -30,6 +30,10 @@ export function textOfBlock(block: ContentBlock): string {
   return `[${block.type}]`;
 }
 
+export function noticeText({ title, description }: { title: string; description?: string | null }): string {
+  return description ? `${title}\n${description}` : title;
+}
+
 export class Transcript {
   readonly entries: Entry[] = [];
   /** The message that is still arriving. */
@@ -75,11 +79,12 @@ export class Transcript {
         this.#stream = undefined;
         this.add({ kind: "plan", steps: update.entries });
         break;
-      case "notice": {
-        const text = [update.title, update.description].filter(Boolean).join("\n");
-        this.note(text, update.severity === "error" || update.severity === "warning" ? update.severity : "info");
+      case "notice":
+        this.note(
+          noticeText(update),
+          update.severity === "error" || update.severity === "warning" ? update.severity : "info",
+        );
         break;
-      }
     }
   }
 

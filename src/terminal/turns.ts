@@ -5,8 +5,8 @@ import { pathToFileURL } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import { Scope, unlessCancelled } from "../actors/cancellation.ts";
 import { expandTilde } from "../settings/home.ts";
+import type { TurnEnding } from "./agent-turns.ts";
 import type { Client } from "./client.ts";
-import type { TurnEnding } from "./connection.ts";
 import type { Session } from "./session.ts";
 
 const ENDINGS: Record<string, string> = {

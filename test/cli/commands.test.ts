@@ -38,6 +38,7 @@ test.each([
   [["docter"], "Did you mean doctor?"],
   [[], "A session needs a terminal"],
   [["-p", "Hello", "--max-turns", "none"], "Give a whole number"],
+  [["-p", "Hello", "--agent", "other", "--disallowed-tools", "bash"], "cannot be used with option '--agent"],
   [["-p", "Hello", "--continue"], "No session has been held in"],
 ])("%j fails and says why", async (args, words) => {
   const { run } = await setUp({ dialect: "none" });
@@ -59,6 +60,19 @@ test.each(["zed", "jetbrains", "neovim"])(
     expect([model.results, model.requests[0].body.model]).toEqual([["a\n"], "chosen"]);
   },
 );
+
+test.each([
+  ["before", (flags) => [...flags, "setup", "zed"]],
+  ["after", (flags) => ["setup", "zed", ...flags]],
+])("an entry keeps the chain's options given %s the command", async (_, line) => {
+  const { run, workspace } = await setUp({ files: { "mine.js": "" } });
+  const { stdout } = await run(line(["--proxy", "mine.js", "--no-default-proxies"]));
+  expect(JSON.parse(stdout).agent_servers.cortex.args.slice(3)).toEqual([
+    "--proxy",
+    workspace.path("mine.js"),
+    "--no-default-proxies",
+  ]);
+});
 
 test("a full log is rotated", async () => {
   const { run, home } = await setUp({ homeFiles: { "logs/cortex.log": "x".repeat(5 << 20) } });

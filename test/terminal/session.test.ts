@@ -54,7 +54,7 @@ test("a prompt typed during a turn waits; Esc ends the turn and its command, and
   const first = gate();
   const { terminal, workspace, model } = await startInTerminal({
     args: ["--bypass"],
-    model: [stalls("Half", first.opened), callsTool("bash", { command: "echo $$ > pid; echo live; sleep 60" })],
+    model: [stalls("Half", first.opened), callsTool("bash", { command: "echo $$ > pid; printf '1%%\\rlive\\n'; sleep 60" })],
   });
   terminal.enter("One");
   await terminal.shows("● Half");
@@ -85,7 +85,7 @@ test("keys that were meant for the draft do not answer a question, and Esc at on
   const keepTyping = setInterval(() => terminal.type("y"), 20);
   await terminal.shows("❯ y");
   typing.open();
-  await terminal.shows(/○ touch ran/).finally(() => clearInterval(keepTyping));
+  await terminal.shows("○ $ touch ran").finally(() => clearInterval(keepTyping));
   terminal.type("y1");
   await terminal.shows("Run this command?");
   terminal.type(KEYS.escape);
@@ -95,6 +95,7 @@ test("keys that were meant for the draft do not answer a question, and Esc at on
 
 test("the draft takes several lines, pastes, files, shell output and history, at any width", async () => {
   const { terminal, model, workspace } = await startInTerminal({
+    env: { EDITOR: "echo ' and edited' >>" },
     files: { "src/my notes.md": "", "ignored/notes.md": "", ".gitignore": "ignored\n" },
   });
   terminal.type("한글 👩‍👩‍👧x", KEYS.left, KEYS.backspace, "🎉");
@@ -114,6 +115,14 @@ test("the draft takes several lines, pastes, files, shell output and history, at
   expect(lastPrompt(model)).toContain(`First\nsecond\n${pasted.join("\n")} @"src/my notes.md"`);
   expect(lastPrompt(model)).toContain(`(${workspace.path("src/my notes.md")})`);
   expect(lastPrompt(model)).toContain("shared-42");
+
+  terminal.type(KEYS.ctrl("r"), "echo sh");
+  await terminal.shows("Search: echo sh\n❯ !echo shared");
+  terminal.type(KEYS.enter);
+  await terminal.shows("─\n❯ !echo shared");
+  terminal.type(KEYS.ctrl("g"));
+  await terminal.shows("─\n❯ !echo shared-$((6 * 7)) and edited\n─");
+  terminal.type(KEYS.ctrl("c"));
 
   model.script = [says("가나다라 ".repeat(12))];
   terminal.enter("In Korean");

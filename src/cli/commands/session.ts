@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { printable } from "../../text/display.ts";
 import type { RunOptions } from "../run-options.ts";
 import { withAgentOptions } from "./agent-options.ts";
+import { withChainOptions } from "./proxy.ts";
 
 /** Commander suggests a command for a mistyped one only where there is no action, unless this is called. */
 type Suggesting = Command & { unknownCommand: () => never };
@@ -11,17 +12,27 @@ function positive(text: string): number {
   return Number(text);
 }
 
+/** An outside agent would not keep to it. */
+function limit(flags: string, description: string): Option {
+  return new Option(flags, description).conflicts("agent");
+}
+
 /** `cortex` with no command: a session in the terminal, or one prompt without it. */
 export function defineSession(program: Command): void {
-  withAgentOptions(program)
+  program
+    .optionsGroup("Session:")
     .option("-r, --resume [id]", "go on with a session: the one with this id, or one picked from a list")
     .addOption(new Option("--continue", "go on with this folder's latest session").conflicts("resume"))
     .option("--plan", "start in plan mode")
     .option("-p, --print <prompt>", "run one prompt, print the answer and exit; piped input is its context")
-    .addOption(new Option("--output-format <format>", "of -p").choices(["text", "stream-json"]))
-    .option("--allowed-tools <rules...>", "run these without asking, as in read,edit or 'bash(git:*)'")
-    .option("--disallowed-tools <rules...>", "never run these, whatever allows them")
-    .option("--max-turns <count>", "stop a prompt after this many answers of the model", positive)
+    .addOption(new Option("--output-format <format>", "what -p prints").choices(["text", "stream-json"]))
+    .addOption(limit("--allowed-tools <rules...>", "run these without asking, as in read,edit or 'bash(git:*)'"))
+    .addOption(limit("--disallowed-tools <rules...>", "never run these, whatever allows them"))
+    .addOption(limit("--max-turns <count>", "stop a prompt after this many answers of the model").argParser(positive));
+  withChainOptions(withAgentOptions(program.optionsGroup("Agent:")));
+  // Or this default would override the --no-default-proxies of a command below.
+  delete program.opts().defaultProxies;
+  program
     .argument("[command]")
     .usage("[options] [command]")
     .action(async (word: string | undefined, options: RunOptions) => {
