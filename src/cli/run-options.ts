@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
 import type { ChainOptions } from "../chain/specs.ts";
+import { patternsIn } from "../settings/patterns.ts";
 
 /** The file that Node runs as `cortex`. */
 export const CORTEX_SCRIPT = join(import.meta.dirname, "cortex.cjs");
@@ -13,19 +14,16 @@ export type RunOptions = AgentOptions &
     plan?: boolean;
     print?: string;
     outputFormat?: "text" | "stream-json";
-    allowedTools?: string[];
-    disallowedTools?: string[];
     maxTurns?: number;
   };
 
-/** People part rules with commas and with spaces, and a rule's filter may hold either. */
-function rulesIn(words: string[] | undefined): string[] | undefined {
-  return words?.flatMap((word) => word.match(/(?:[^\s,(]|\((?:[^()]|\([^()]*\))*\)?)+/g) ?? []);
-}
-
 /** The `_meta.cortex` of a request that opens a session. */
-export function sessionLimits({ allowedTools, disallowedTools, maxTurns }: RunOptions): object {
-  return { allowedTools: rulesIn(allowedTools), disallowedTools: rulesIn(disallowedTools), maxTurns };
+export function sessionLimits({ allowedTools = [], disallowedTools = [], maxTurns }: RunOptions): object {
+  return {
+    allowedTools: patternsIn(allowedTools, "--allowed-tools"),
+    disallowedTools: patternsIn(disallowedTools, "--disallowed-tools"),
+    maxTurns,
+  };
 }
 
 /** An id, `last`, `pick`, or undefined for a new session. */

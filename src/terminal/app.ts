@@ -144,8 +144,11 @@ export class App {
   #lost(reason: string): void {
     this.#interrupt();
     this.#turns.agentTurn({});
-    const wayOut = "The session is kept, and your next prompt starts the agent again.";
-    this.context.client.session.transcript.note(`The agent has stopped. ${reason}\n${wayOut}`, "error");
+    const { isStored, transcript } = this.context.client.session;
+    const wayOut = isStored
+      ? "The session is kept, and your next prompt starts the agent again."
+      : "No history is kept, so your next prompt starts a new session.";
+    transcript.note(`The agent has stopped. ${reason}\n${wayOut}`, "error");
   }
 
   async #attempt(work: () => Promise<unknown>): Promise<void> {

@@ -156,7 +156,7 @@ export class Client {
   async #attach(agent: ClientContext): Promise<void> {
     const { session } = this;
     const place = this.#place(session.cwd);
-    if (session.id)
+    if (session.id && session.isStored)
       return this.#attached(agent, await agent.request("session/resume", { ...place, sessionId: session.id }));
     const created = await agent.request("session/new", place);
     session.id = created.sessionId;

@@ -38,7 +38,7 @@ test.each([
   [["docter"], "Did you mean doctor?"],
   [[], "A session needs a terminal"],
   [["-p", "Hello", "--max-turns", "none"], "Give a whole number"],
-  [["-p", "Hello", "--agent", "other", "--disallowed-tools", "bash"], "cannot be used with option '--agent"],
+  [["-p", "Hello", "--agent", "other", "--disallowed-tools", "bash"], "cannot be used with"],
   [["-p", "Hello", "--continue"], "No session has been held in"],
 ])("%j fails and says why", async (args, words) => {
   const { run } = await setUp({ dialect: "none" });

@@ -59,6 +59,24 @@ test("a failure is the last line of stream-json, and the exit code", async () =>
   ]);
 });
 
+test("the tool rules of a run hold, the refusing one first, and --max-turns ends it as a failure", async () => {
+  const { run, workspace, model } = await setUp({
+    model: [
+      callsTool("write", { file_path: "written", content: "" }),
+      callsTool("bash", { command: "touch touched" }),
+      callsTool("bash", { command: "mkdir made" }),
+    ],
+  });
+  const rules = ["--allowed-tools", "write,bash", "--disallowed-tools", "bash(mkdir:*)"];
+  const { stdout, exitCode } = await run(["-p", "Go", ...rules, "--max-turns", "3", "--output-format", "stream-json"]);
+  expect(["written", "touched", "made"].filter((name) => workspace.has(name))).toEqual(["written", "touched"]);
+  expect([exitCode, model.requests.length, jsonLines(stdout).at(-1)]).toMatchObject([
+    1,
+    3,
+    { subtype: "error_max_turns", is_error: true, num_turns: 3 },
+  ]);
+});
+
 test("a piped prompt is continued, listed, shown and deleted", async () => {
   const { run, model, scratch } = await setUp({
     files: { a: "" },

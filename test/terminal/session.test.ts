@@ -54,7 +54,10 @@ test("a prompt typed during a turn waits; Esc ends the turn and its command, and
   const first = gate();
   const { terminal, workspace, model } = await startInTerminal({
     args: ["--bypass"],
-    model: [stalls("Half", first.opened), callsTool("bash", { command: "echo $$ > pid; printf '1%%\\rlive\\n'; sleep 60" })],
+    model: [
+      stalls("Half", first.opened),
+      callsTool("bash", { command: "echo $$ > pid; printf '1%%\\rlive\\n'; sleep 60" }),
+    ],
   });
   terminal.enter("One");
   await terminal.shows("● Half");
@@ -93,10 +96,11 @@ test("keys that were meant for the draft do not answer a question, and Esc at on
   expect([terminal.cursor.line, workspace.has("ran")]).toEqual([expect.stringMatching(/^❯ y+1$/), false]);
 });
 
-test("the draft takes several lines, pastes, files, shell output and history, at any width", async () => {
+test("the draft takes several lines, pastes, files, skills, shell output and history, at any width", async () => {
   const { terminal, model, workspace } = await startInTerminal({
     env: { EDITOR: "echo ' and edited' >>" },
     files: { "src/my notes.md": "", "ignored/notes.md": "", ".gitignore": "ignored\n" },
+    homeFiles: { "skills/review/SKILL.md": "---\ndescription: Review the changes\n---\nLook twice." },
   });
   terminal.type("한글 👩‍👩‍👧x", KEYS.left, KEYS.backspace, "🎉");
   await terminal.shows("❯ 한글 🎉x");
@@ -110,11 +114,14 @@ test("the draft takes several lines, pastes, files, shell output and history, at
   terminal.paste(pasted.join("\r"));
   terminal.type(" @notes");
   await terminal.shows(/❯ First\n {2}second\n {2}\[paste 1: 30 lines\] @notes\n─+\n❯ @"src\/my notes.md"$/);
+  terminal.type(KEYS.tab, "$re");
+  await terminal.shows(/❯ \$review +Review the changes$/);
   terminal.type(KEYS.tab, KEYS.enter);
   await terminal.settlesOn("● Done.");
   expect(lastPrompt(model)).toContain(`First\nsecond\n${pasted.join("\n")} @"src/my notes.md"`);
   expect(lastPrompt(model)).toContain(`(${workspace.path("src/my notes.md")})`);
   expect(lastPrompt(model)).toContain("shared-42");
+  expect(lastPrompt(model)).toContain("Look twice.");
 
   terminal.type(KEYS.ctrl("r"), "echo sh");
   await terminal.shows("Search: echo sh\n❯ !echo shared");

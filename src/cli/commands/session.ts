@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { printable } from "../../text/display.ts";
 import type { RunOptions } from "../run-options.ts";
-import { withAgentOptions } from "./agent-options.ts";
+import { withAgentOptions, withToolOptions } from "./agent-options.ts";
 import { withChainOptions } from "./proxy.ts";
 
 /** Commander suggests a command for a mistyped one only where there is no action, unless this is called. */
@@ -10,11 +10,6 @@ type Suggesting = Command & { unknownCommand: () => never };
 function positive(text: string): number {
   if (!/^\s*[1-9]\d{0,8}\s*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
   return Number(text);
-}
-
-/** An outside agent would not keep to it. */
-function limit(flags: string, description: string): Option {
-  return new Option(flags, description).conflicts("agent");
 }
 
 /** `cortex` with no command: a session in the terminal, or one prompt without it. */
@@ -26,10 +21,11 @@ export function defineSession(program: Command): void {
     .option("--plan", "start in plan mode")
     .option("-p, --print <prompt>", "run one prompt, print the answer and exit; piped input is its context")
     .addOption(new Option("--output-format <format>", "what -p prints").choices(["text", "stream-json"]))
-    .addOption(limit("--allowed-tools <rules...>", "run these without asking, as in read,edit or 'bash(git:*)'"))
-    .addOption(limit("--disallowed-tools <rules...>", "never run these, whatever allows them"))
-    .addOption(limit("--max-turns <count>", "stop a prompt after this many answers of the model").argParser(positive));
+    .option("--max-turns <count>", "stop a prompt after this many answers of the model", positive);
+  withToolOptions(program);
   withChainOptions(withAgentOptions(program.optionsGroup("Agent:")));
+  // An outside agent would not keep to these.
+  program.options.find(({ long }) => long === "--agent")?.conflicts(["maxTurns", "allowedTools", "disallowedTools"]);
   // Or this default would override the --no-default-proxies of a command below.
   delete program.opts().defaultProxies;
   program
