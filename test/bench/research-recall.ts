@@ -1,13 +1,13 @@
 /** How often a job with no model puts a passage with the answer first, or among its first five. */
+import { CORPUS, setUp } from "./measure.ts";
 import questions from "./research-questions.json";
-import { CORPUS, setUp } from "./research-setup.ts";
 
 const letters = (text) => text.toLowerCase().replace(/[^a-z\d]/g, "");
 
-const { start } = setUp();
+const { run } = setUp();
 const places = [];
 for (const { question, answers } of questions) {
-  const { report } = await start([question, "--source", CORPUS]);
+  const { report } = JSON.parse((await run(["research", "start", "--json", question, "--source", CORPUS])).stdout);
   const holdsAnswer = ({ quote }) => answers.some((answer) => letters(quote).includes(letters(answer)));
   const place = report.evidence.findIndex(holdsAnswer) + 1;
   places.push(place);

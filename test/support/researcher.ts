@@ -29,3 +29,13 @@ export function researcher(steps = {}) {
   };
   return Array(500).fill(reply);
 }
+
+/** The same, for a model that a session talks to as well. That gets `replies` in order, and then "Done." */
+export function researcherAnd(replies, steps = {}) {
+  const [research] = researcher(steps);
+  const waiting = [...replies];
+  return Array(500).fill((request) => {
+    const next = stepOf(request) ? research : (waiting.shift() ?? says("Done."));
+    return typeof next === "function" ? next(request) : next;
+  });
+}
