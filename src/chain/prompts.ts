@@ -55,7 +55,7 @@ export function answerIn(update: SessionUpdate): string {
   return update.sessionUpdate === "agent_message_chunk" && update.content?.type === "text" ? update.content.text : "";
 }
 
-const ABOUT_SESSION = /^(available_commands|current_mode|config_option|usage)_update$|^notice$/;
+const ABOUT_SESSION = /^(available_commands|current_mode|config_option|session_info|usage)_update$|^notice$/;
 
 /** Whether an update is part of what is said and done, and not news about the session. */
 export function isConversation(update: SessionUpdate): boolean {

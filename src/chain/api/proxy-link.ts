@@ -69,6 +69,7 @@ export class ProxyLink implements Link {
     if (opensSession(message) && !symmacpOf(params).parent) this.#open(message);
     else if (session && method === "session/prompt") takePrompt(message, this.#proxy, session, this.#around);
     else if (session && method === "session/close") this.#close(message, session);
+    else if (session && method === "session/set_config_option") this.#setOption(message, session);
     else if (session && method === SYMMACP.state) this.#enrich(message, session, "agent", "editor");
     else return false;
     return true;
@@ -110,6 +111,7 @@ export class ProxyLink implements Link {
       if (response.error || id === undefined) return editor.send(response);
       const session = this.#sessions.get(id) ?? new ProxySession(id, given, proxyState, this.#around);
       session.params = given;
+      session.noteOptions(response.result);
       this.#sessions.set(id, session);
       editor.send(response);
       void this.#heed(() => this.#proxy.opened?.(session, how));
@@ -128,8 +130,16 @@ export class ProxyLink implements Link {
     });
   }
 
+  #setOption(request: Request, session: ProxySession): void {
+    this.#around.agent.forward(request, (response) => {
+      session.noteOptions(response.result);
+      this.#around.editor.send(response);
+    });
+  }
+
   #show(message: Request | Notification, update: SessionUpdate, session: ProxySession): void {
     let shown: SessionUpdate | null = update;
+    if (update.sessionUpdate === "config_option_update") session.noteOptions(update);
     if (update.sessionUpdate === "available_commands_update" && this.#proxy.commands) {
       session.successorCommands = listOf(update.availableCommands);
       shown = { ...update, availableCommands: this.#commandsOf(session) };

@@ -110,7 +110,7 @@ export type AgentTurn = {
   key?: string;
   /** What the agent is told. */
   prompt: string;
-  /** What the user is told meanwhile, if the prompt has to wait for their next one. */
+  /** What the user is told: as a notice if the prompt has to wait, and at the start of the turn that carries it. */
   notice?: string;
 };
 
@@ -120,6 +120,8 @@ export type Session<State = unknown> = {
   /** As they reached this proxy. */
   readonly params: SessionParams;
   readonly client: ClientCapabilities;
+  /** The value of each config option, such as `mode` and `model`. */
+  readonly options: Readonly<Record<string, string>>;
   /** What `save` was last given. It outlives restarts, and is not copied to a fork. */
   readonly state: State | undefined;
   save(state: State | undefined): void;

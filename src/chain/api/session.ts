@@ -31,12 +31,13 @@ export type Surroundings = {
 };
 
 /** What persists: the proxy's own state, the prompts that have yet to reach the agent, and their keys. */
-type Kept = { state?: unknown; inbox: string[]; keys: string[] };
+type Kept = { state?: unknown; inbox: AgentTurn[]; keys: string[] };
 
 /** One open session of one proxy. */
 export class ProxySession implements Session {
   readonly id: string;
   params: SessionParams;
+  options: Record<string, string> = {};
   readonly queue = new TurnQueue();
   /** The prompts and tool calls that the proxy is working on. */
   readonly working = new Map<Id, Scope>();
@@ -51,7 +52,7 @@ export class ProxySession implements Session {
     this.id = id;
     this.params = params;
     this.#around = around;
-    this.#kept = { state, inbox: listOf(inbox).map(String), keys: listOf(keys).map(String) };
+    this.#kept = { state, inbox: listOf(inbox) as AgentTurn[], keys: listOf(keys).map(String) };
   }
 
   get client(): ClientCapabilities {
@@ -97,7 +98,7 @@ export class ProxySession implements Session {
   startTurn({ key, prompt, notice }: AgentTurn): void {
     const { inbox, keys } = this.#kept;
     if (key !== undefined && keys.includes(key)) return;
-    this.#keep({ inbox: [...inbox, prompt], keys: keys.concat(key ?? []).slice(-REMEMBERED_KEYS) });
+    this.#keep({ inbox: [...inbox, { prompt, notice }], keys: keys.concat(key ?? []).slice(-REMEMBERED_KEYS) });
     if (!this.deliverInbox()) this.notify(notice ?? `${this.#around.name} has something to add to your next prompt.`);
   }
 
@@ -116,7 +117,14 @@ export class ProxySession implements Session {
     const { inbox } = this.#kept;
     const putBack = (): void => void (inbox.length > 0 && this.#keep({ inbox: [...inbox, ...this.#kept.inbox] }));
     if (inbox.length > 0) this.#keep({ inbox: [] });
-    return { blocks: inbox.map(injected), putBack };
+    for (const { notice } of inbox) if (notice) this.say(`${notice}\n\n`);
+    return { blocks: inbox.map(({ prompt }) => injected(prompt)), putBack };
+  }
+
+  /** From a result or an update, if it has `configOptions`. */
+  noteOptions(value: unknown): void {
+    for (const { id, currentValue } of listOf(fieldsOf(value).configOptions).map(fieldsOf))
+      if (typeof currentValue === "string") this.options = { ...this.options, [String(id)]: currentValue };
   }
 
   /** A scope for the work on a request, until `working` forgets it. */

@@ -3,7 +3,7 @@ import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unsta
 import type { AppendLog, LogContents } from "../../store/append-log.ts";
 import { deleteSessions } from "../../store/catalogue.ts";
 import { unknownSession } from "../../store/files.ts";
-import { readHistory } from "../../store/history.ts";
+import { damageInHistory, readHistory } from "../../store/history.ts";
 import { readInfo, type SessionInfo, writeInfo } from "../../store/session-info.ts";
 import { type Entry, readTranscript, transcriptLog } from "../../store/transcript.ts";
 import { headline } from "../../text/display.ts";
@@ -42,6 +42,10 @@ export function shownEntries(sessionId: string, info: SessionInfo): Entry[] {
 /** Ends for the turns that have none. */
 function cuts(entries: Entry[]): Entry[] {
   return openTurns(entries).map((turnId) => ({ type: "end", turnId, outcome: "cut" }));
+}
+
+function loss(damaged: number, what: string): string | false {
+  return damaged > 0 && `${damaged} damaged ${damaged === 1 ? "record" : "records"} of ${what} could not be read.`;
 }
 
 /** The record of one session that this process holds open. */
@@ -106,12 +110,14 @@ export class Recording implements SessionRecord {
   /** What a load sends. */
   replay(): SessionUpdate[] {
     const { records = [], damaged = 0 } = this.#recovered ?? readTranscript(this.#sessionId) ?? {};
-    const { title } = this.#info;
-    const lost =
-      damaged > 0 && `${damaged} damaged ${damaged === 1 ? "record" : "records"} of this session could not be read.`;
+    const { title, agent, agentSessionId } = this.#info;
+    const lost = [
+      loss(damaged, "this session"),
+      agent === undefined && loss(damageInHistory(agentSessionId), "what the model remembers"),
+    ];
     return [
       ...replay(records),
-      ...[lost, this.#keeper.news()].flatMap((news) => (news ? note(news) : [])),
+      ...[...lost, this.#keeper.news()].flatMap((news) => (news ? note(news) : [])),
       ...(title ? [{ sessionUpdate: "session_info_update", title } as const] : []),
     ];
   }

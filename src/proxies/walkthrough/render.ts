@@ -1,7 +1,10 @@
 /** A walkthrough for an editor: as Markdown for any, and as HTML and inline comments for one that knows them. */
 import { pathToFileURL } from "node:url";
+import { fenced } from "../../text/display.ts";
 import { escapeHtml, markdown } from "./markdown.ts";
 import type { Anchor, Part } from "./parts.ts";
+
+const MAX_QUOTED_LINES = 30;
 
 export function labelOf({ shownPath, line, endLine }: Anchor): string {
   return `${shownPath}:${line}${endLine > line ? `-${endLine}` : ""}`;
@@ -12,11 +15,18 @@ export function fileLink(label: string, path: string, fragment = ""): string {
   return `[${label.replace(/[\\[\]<>*_`]/g, "\\$&")}](${url}${fragment})`;
 }
 
-export function asMarkdown(parts: Part[]): string {
+function quotation({ path, code, codeFrom, line, endLine }: Anchor): string {
+  const lines = code.slice(line - codeFrom, endLine - codeFrom + 1).slice(0, MAX_QUOTED_LINES);
+  const language = /\.(\w+)$/.exec(path)?.[1] ?? "";
+  return `${fenced(lines.join("\n")).replace("\n", `${language}\n`)}\n\n`;
+}
+
+/** `quoteCode` is for a client that has no editor beside it, such as a terminal. */
+export function asMarkdown(parts: Part[], { quoteCode }: { quoteCode: boolean }): string {
   const shown = parts.map(({ text, anchor }) => {
     if (!anchor) return text.trim();
     const link = fileLink(labelOf(anchor), anchor.path, `#L${anchor.line}`);
-    return `**${link}**\n\n${text}`.replace(/^/gm, "> ");
+    return `**${link}**\n\n${quoteCode ? quotation(anchor) : ""}${text}`.replace(/^/gm, "> ");
   });
   return shown.join("\n\n");
 }

@@ -27,12 +27,13 @@ export function walkthrough({ readProjectFile }: Host): AcpProxy<State> {
           ]);
           const parts = await partsOf(markdown, (path) => readProjectFile(session, path));
           const rich = asMetadata(parts);
-          const isKnown = (session.client._meta?.symmacp as { walkthrough?: unknown } | undefined)?.walkthrough;
+          const isKnown = Object(session.client._meta?.symmacp).walkthrough;
+          const quoteCode = Object(session.client._meta?.cortex).quoteCode === true;
           session.save({ latest: parts });
           session.record({ type: "walkthrough", markdown, comments: rich.comments });
           session.show({
             sessionUpdate: "agent_message_chunk",
-            content: { type: "text", text: `\n\n${asMarkdown(parts)}\n\n` },
+            content: { type: "text", text: `\n\n${asMarkdown(parts, { quoteCode })}\n\n` },
             ...(Boolean(isKnown) && { _meta: { symmacp: { walkthrough: rich } } }),
           });
           return "The user now sees the walkthrough, so do not repeat it. They can save it as a page with /walkthrough.";
