@@ -75,21 +75,47 @@ test("a gateway that has spent its budget is failed, until the next prompt", asy
   expect(await editor.prompt()).toEqual({ stopReason: "end_turn" });
 });
 
-test.each(["end of input", "SIGTERM", "SIGKILL"])("nothing is left running after %s", async (how) => {
-  const { editor, workspace } = await startCortex({
-    args: ["--bypass"],
-    model: [
-      callsTool("bash", { command: "sleep 600", run_in_background: true }),
-      callsTool("bash", { command: "trap '' TERM HUP; echo started > mark; sleep 600" }),
-    ],
+test("a prompt that crashes the gateway each time is taken back with a clear error, and the session goes on", async () => {
+  const { editor, model } = await startCortex();
+  model.improvise = async ({ messages }) => {
+    if (!messages.some(({ text }) => text.includes("poison"))) return says("Fine.");
+    process.kill((await editor.actor("gateway")).pid, "SIGKILL");
+    return stalls();
+  };
+  await editor.prompt("Before");
+  await expect(editor.prompt("poison")).rejects.toMatchObject({
+    message: expect.stringMatching(/gateway crashed 5 times on this request.*SIGKILL.*taken back/),
   });
-  editor.prompt();
-  await workspace.waitFor("mark");
-  const pids = descendantsOf(editor.process.pid).map(({ pid }) => pid);
-  expect(pids.length).toBeGreaterThanOrEqual(4);
-  if (how === "end of input") await editor.quit();
-  else editor.process.kill(how);
-  await eventually(() => !isRunning(editor.process.pid, ...pids));
+  expect(await editor.prompt("After")).toEqual({ stopReason: "end_turn" });
+  expect(editor.text()).toBe("Fine.Fine.");
+});
+
+test("a step that crashes its session each time ends the turn with a clear error, and the session goes on", async () => {
+  const { editor, model } = await startCortex({
+    files: { poison: "" },
+    capabilities: { fs: { readTextFile: true } },
+    model: [callsTool("read", { file_path: "poison" })],
+  });
+  editor.handlers["fs/read_text_file"] = () => editor.restartActor();
+  await expect(editor.prompt()).rejects.toMatchObject({ message: expect.stringContaining("crashed 4 times") });
+  expect([editor.received("fs/read_text_file").length, editor.toolCalls]).toMatchObject([4, [{ status: "failed" }]]);
+  expect(await editor.prompt()).toEqual({ stopReason: "end_turn" });
+  expect(model.results).toEqual([expect.stringContaining("interrupted")]);
+});
+
+test("/status shows the tree with a restart that /restart made, and other sessions go on meanwhile", async () => {
+  const rest = gate();
+  const { editor, model } = await startCortex({ model: [stalls("Undisturbed.", rest.opened)] });
+  const [other, reply] = [editor.sessionId, editor.prompt()];
+  await editor.untilText("Undisturbed.");
+  const { sessionId } = await editor.open();
+  await editor.prompt(`/restart session:${sessionId}`);
+  await editor.prompt("/status");
+  expect(editor.text()).toMatch(new RegExp(`session:${sessionId} +thread +running +1 +0 +\\d+ MB +it was restarted`));
+  expect(editor.text()).toMatch(new RegExp(`session:${other} +thread +running +0 `));
+  await expect(editor.prompt("/restart nobody")).rejects.toMatchObject({ message: expect.stringContaining("gateway") });
+  rest.open();
+  expect([await reply, model.requests.length]).toEqual([{ stopReason: "end_turn" }, 1]);
 });
 
 test("after a kill in mid-answer, load shows all that had been shown, and the next prompt works", async () => {

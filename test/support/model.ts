@@ -1,7 +1,8 @@
 /** A scripted model on loopback. It speaks both dialects, and refuses what the real services refuse. */
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { DIALECTS } from "./model-wire.ts";
+import { setTimeout as delay } from "node:timers/promises";
+import { DIALECTS, sse } from "./model-wire.ts";
 import { Signal } from "./signal.ts";
 
 export const API_KEY = "sk-scripted-0123456789";
@@ -22,8 +23,10 @@ export const streams = (...raw) => ({ raw });
 
 export class ScriptedModel {
   url = "";
-  /** Replies, in order. A function gets the request and gives the reply. Past the end the model says "Done." */
+  /** Replies, in order. A function gets the request and gives the reply. */
   script = [];
+  /** Gives the reply to each request that is past the end of the script. */
+  improvise = (_request) => says("Done.");
   models = [{ id: "scripted" }];
   /** When set, it also answers as Ollama does: with no key, and with this window for its loaded model. */
   servedWindow;
@@ -80,7 +83,7 @@ export class ScriptedModel {
     const seen = { body, ...view, messages, atMs: performance.now(), closed: once(response, "close") };
     this.requests.push(seen);
     this.changed.fire();
-    const next = this.script.shift() ?? says("Done.");
+    const next = this.script.shift() ?? this.improvise;
     const reply = await (typeof next === "function" ? next(seen) : next);
     if (reply.status) return json(reply.status, dialect.error(reply.message, "api_error"), reply.headers);
 
@@ -88,8 +91,17 @@ export class ScriptedModel {
     if (reply.raw) return reply.until ? response.write(reply.raw.join("")) : response.end(reply.raw.join(""));
     const calls = reply.calls?.map((call) => ({ id: `call_${++this.#calls}`, ...call }));
     const { head, tail } = dialect.events({ ...reply, calls });
-    if (reply.cut) return response.write(head.join(""), () => response.destroy());
-    response.write(head.join(""));
+    for (const event of reply.paceMs ? head : [head.join("")]) {
+      if (response.destroyed) return;
+      await new Promise((resolve) => response.write(event, resolve));
+      if (reply.paceMs) await delay(reply.paceMs);
+    }
+    if (reply.cut) return response.destroy();
+    if (reply.error) return response.end(sse(dialect.error(reply.error, "overloaded_error")));
+    if (reply.keepAliveMs) {
+      const timer = setInterval(() => response.write(": keep-alive\n\n"), reply.keepAliveMs);
+      return seen.closed.then(() => clearInterval(timer));
+    }
     await reply.until;
     response.end(tail.join(""));
   }

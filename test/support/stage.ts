@@ -1,0 +1,38 @@
+/** A home, a project and a model for a script that runs outside jest, from the repository's root. */
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { Editor } from "./editor.ts";
+import { Folder } from "./folder.ts";
+import { API_KEY, ScriptedModel } from "./model.ts";
+
+export async function setStage(dialect = "openai") {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "cortex-run-")));
+  const [workspace, home] = [new Folder(join(root, "project")), new Folder(join(root, "home"))];
+  const model = await new ScriptedModel().start();
+  const env = {
+    HOME: root,
+    CORTEX_HOME: home.root,
+    PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+    XDG_CACHE_HOME: resolve(".build/cache"),
+    [`${dialect.toUpperCase()}_BASE_URL`]: dialect === "openai" ? `${model.url}/v1` : model.url,
+    [`${dialect.toUpperCase()}_API_KEY`]: API_KEY,
+  };
+  return {
+    root,
+    workspace,
+    home,
+    model,
+    /** An editor with a running cortex. */
+    async connect() {
+      const command = [process.execPath, resolve("dist/cortex.cjs"), "acp", "serve"];
+      const editor = new Editor(command, { cwd: workspace.root, env });
+      await editor.request("initialize", { protocolVersion: 1, clientCapabilities: {} });
+      return editor;
+    },
+    remove() {
+      model.stop();
+      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
