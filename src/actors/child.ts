@@ -1,4 +1,4 @@
-import { cancellation } from "./cancellation.ts";
+import { atMost, cancellation } from "./cancellation.ts";
 import type { ChildSpec, Placement } from "./child-spec.ts";
 import { Failure, messageOf } from "./failure.ts";
 import type { Vessel } from "./frames.ts";
@@ -133,7 +133,14 @@ export class Child {
     }
   }
 
+  /** A killed thread may still finish a write, which must come before its successor reads. */
+  async #startAfter(predecessor: Incarnation | undefined): Promise<void> {
+    if (predecessor) await atMost(this.spec.shutdownMs, predecessor.vessel.ended);
+    if (this.#state === "restarting") this.#start();
+  }
+
   #exited(error: string | undefined): void {
+    const incarnation = this.#incarnation;
     this.#incarnation = undefined;
     if (error !== undefined) {
       this.#lastError = error.split("\n")[0];
@@ -148,7 +155,7 @@ export class Child {
     if (decision.next === "restarting") {
       this.#restarts++;
       this.#restartHistory = decision.history;
-      this.#restartTimer = setTimeout(() => this.#start(), decision.delayMs);
+      this.#restartTimer = setTimeout(() => this.#startAfter(incarnation), decision.delayMs);
     }
     this.#enter(decision.next);
   }

@@ -9,6 +9,9 @@ import { hostActor } from "./host.ts";
 import type { AnyActor } from "./protocol.ts";
 import { signalGroup, type Watchdog } from "./watchdog.ts";
 
+/** Loading alone would grow the young generation by several megabytes, which an idle thread never gives back. */
+const resourceLimits = { maxYoungGenerationSizeMb: 3 };
+
 export type Surroundings = { watchdog: Watchdog; log: (line: string) => void };
 
 export function launch(placement: Placement, surroundings: Surroundings): Vessel {
@@ -38,7 +41,7 @@ function launchInline(actor: AnyActor): Vessel {
 }
 
 function launchThread(entry: string, { log }: Surroundings): Vessel {
-  const worker = new Worker(entry, { env: SHARE_ENV, execArgv: [], stdout: true, stderr: true });
+  const worker = new Worker(entry, { env: SHARE_ENV, execArgv: [], stdout: true, stderr: true, resourceLimits });
   logOutput(worker, log);
   return {
     pid: process.pid,

@@ -15,6 +15,8 @@ export class Supervisor {
   /** Threads or processes that have loaded their entry and wait for an actor, by entry. */
   readonly #spares = new Map<string, Vessel>();
   readonly #shared = new Map<string, SharedProcess>();
+  /** The ends of the threads that have yet to end. */
+  readonly #threads = new Set<Promise<unknown>>();
   #shuttingDown = false;
 
   constructor(log: (line: string) => void) {
@@ -62,17 +64,21 @@ export class Supervisor {
   /** Has a spare ready, so that the next actor placed like this does not wait for its code to load. */
   warm(placement: Placement): void {
     if (placement.in === "inline" || this.#shuttingDown || this.#spares.has(placement.entry)) return;
-    const spare = launch(placement, this.#surroundings);
+    const spare = this.#launchAnew(placement);
     this.#spares.set(placement.entry, spare);
     void spare.ended.then(() => this.#spares.get(placement.entry) === spare && this.#spares.delete(placement.entry));
   }
 
-  /** Stops the children in the reverse of the order they were added, so each can still use those before it. */
+  /**
+   * Stops the children in the reverse of the order they were added, so each can still use those before it.
+   * A thread that cannot be ended keeps this from resolving, and the watchdog on duty for the exit.
+   */
   async shutdown(): Promise<void> {
     this.#shuttingDown = true;
     for (const spare of this.#spares.values()) spare.kill();
     for (const id of [...this.#children.keys()].reverse()) await this.remove(id);
     for (const host of this.#shared.values()) host.close();
+    await Promise.all(this.#threads);
     this.watchdog.close();
   }
 
@@ -88,6 +94,13 @@ export class Supervisor {
     }
     const spare = this.#spares.get(placement.entry);
     this.#spares.delete(placement.entry);
-    return spare ?? launch(placement, this.#surroundings);
+    return spare ?? this.#launchAnew(placement);
+  }
+
+  #launchAnew(placement: Placement): Vessel {
+    const vessel = launch(placement, this.#surroundings);
+    if (placement.in === "thread") this.#threads.add(vessel.ended);
+    void vessel.ended.then(() => this.#threads.delete(vessel.ended));
+    return vessel;
   }
 }

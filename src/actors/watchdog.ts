@@ -5,14 +5,22 @@ import type { Writable } from "node:stream";
 /** Between SIGTERM and SIGKILL. */
 const GRACE_SECONDS = 0.5;
 
-/** Each line is the whole list of groups. Input ends when the supervisor does, whatever ended it. */
+/** Node waits for its threads as it exits, for ever if one is stuck in a system call. */
+const EXIT_SECONDS = 1;
+
+/**
+ * Each line is the whole list of groups. Input ends when the supervisor does, whatever ended it.
+ * One that says it is exiting is held to that.
+ */
 const SCRIPT = `
 trap '' HUP INT TERM
-while read -r line; do groups=$line; done
-[ -n "$groups" ] || exit 0
+while read -r line && [ "$line" != exiting ]; do groups=$line; done
+if [ "$line" = exiting ]; then (sleep ${EXIT_SECONDS}; kill -s KILL $PPID) & fi
 for group in $groups; do kill -s TERM -- "-$group"; done
-sleep ${GRACE_SECONDS}
+[ -z "$groups" ] || sleep ${GRACE_SECONDS}
 for group in $groups; do kill -s KILL -- "-$group"; done
+read -r line
+kill -s KILL 0
 `;
 
 /** Signals a process group. False when none of it is left. */
@@ -53,10 +61,13 @@ export class Watchdog {
 
   /** Hands whatever is left to the shell to end. */
   close(): void {
+    process.off("exit", this.#onExit);
     this.#shell?.removeAllListeners("exit").stdin.end();
     this.#shell = undefined;
     this.#groups.clear();
   }
+
+  readonly #onExit = (): void => void this.#shell?.stdin.write("exiting\n");
 
   #publish(): Promise<void> {
     this.#shell ??= this.#startShell();
@@ -80,6 +91,7 @@ export class Watchdog {
     });
     // A failed write means that the shell has gone, and its successor gets the whole list.
     shell.stdin.on("error", () => {});
+    process.off("exit", this.#onExit).on("exit", this.#onExit);
     shell.unref();
     (shell.stdin as Socket).unref();
     return shell;

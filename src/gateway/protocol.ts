@@ -61,5 +61,5 @@ export const gatewayChild: ChildSpec = {
   ...DEFAULT_POLICY,
   id: GATEWAY,
   placement: { in: "process", entry: join(import.meta.dirname, "gateway.cjs") },
-  redeliver: { names: ["listModels", "contextWindow", "survey", "connectionProfile", "sqlTarget"], deliveries: 2 },
+  redeliver: { names: ["listModels", "contextWindow", "survey", "connectionProfile", "sqlTarget"], deliveries: 5 },
 };

@@ -113,10 +113,16 @@ function firstKept(messages: Message[], recentTokens: number, lastStepTokens: nu
     const isUnanswered = index === messages.length - 1 && isPrompt(message);
     tokens += messageTokens([message]);
     if (!isUnanswered && tokens > (from === messages.length ? lastStepTokens : recentTokens)) break;
-    // A result must follow its call.
-    if (message.id !== undefined && !message.content.some(({ type }) => type === "tool_result")) from = index;
+    if (message.id !== undefined && !leansOnEarlier(messages, index)) from = index;
   }
   return from;
+}
+
+/** A result must follow its call, and an answer that went on after a break stays in one piece. */
+function leansOnEarlier(messages: Message[], index: number): boolean {
+  const { role, content } = messages[index] as Message;
+  const asksToGoOn = (at: number): boolean => messages[at - 1]?.stop === "cut" && !isPrompt(messages[at] as Message);
+  return content.some(({ type }) => type === "tool_result") || asksToGoOn(role === "user" ? index : index - 1);
 }
 
 /** What must outlast any number of summaries, and so is carried word for word. */

@@ -4,7 +4,7 @@
  */
 import { randomUUID } from "node:crypto";
 import type { StopReason } from "@agentclientprotocol/sdk/unstable";
-import { type Failure, isFailure } from "../actors/failure.ts";
+import { Failure, isFailure } from "../actors/failure.ts";
 import type { ModelEvent } from "../gateway/protocol.ts";
 import { splitModel } from "../gateway/sources.ts";
 import { type Block, isPrompt, type Message, reminder, toolUses } from "../store/messages.ts";
@@ -66,6 +66,7 @@ async function getOver(error: unknown, setbacks: Setbacks, turn: Turn): Promise<
   // A gateway that dies after it has brought more of the answer is not dying of this request.
   if (turn.session.journal.messages.at(-1)?.stop === "cut") setbacks.deaths = 0;
   if (isFailure(error, "actor_died") && setbacks.deaths++ < MAX_SETBACKS) return;
+  if (isFailure(error, "actor_died", "actor_failed")) throw gatewayLost(error, setbacks.deaths, turn.session);
   if (isFailure(error, "interrupted") && setbacks.breaks++ < MAX_SETBACKS) return;
   if (isFailure(error, "model") && (await setToolAside(error.message, turn))) return;
   if (!isFailure(error, "overflow")) throw error;
@@ -85,9 +86,26 @@ async function shrink(overflow: Failure, pressure: number, turn: Turn): Promise<
   )
     return;
   const failure = await tooLong(turn, overflow.message);
-  const last = session.journal.messages.at(-1);
-  if (last?.id && isPrompt(last)) goBackTo(last.id, session.journal);
+  takeBackPrompt(session);
   throw failure;
+}
+
+/** What crashes the gateway must not stay in the history, or it would do so at every later prompt. */
+function gatewayLost({ message }: Failure, deaths: number, session: Session): Failure {
+  const cause = deaths > 1 ? `The gateway crashed ${deaths} times on this request (${message}).` : message;
+  const wayOut = takeBackPrompt(session) ? "The prompt was taken back. " : "";
+  return new Failure(
+    "set_aside",
+    `${cause} ${wayOut}If the next one fails too, use /rewind to go back to before the cause.`,
+  );
+}
+
+/** False if the model has begun to answer it. */
+function takeBackPrompt({ journal }: Session): boolean {
+  const last = journal.messages.at(-1);
+  if (!last?.id || !isPrompt(last)) return false;
+  goBackTo(last.id, journal);
+  return true;
 }
 
 /** One tool whose schema the provider will not take must not cost every prompt. False if no tool is to blame. */

@@ -1,6 +1,7 @@
 /** What is done to a running cortex. Only processes below it are ever signalled. */
 import { setTimeout as delay } from "node:timers/promises";
-import { descendantsOf } from "../support/processes.ts";
+import { descendantsOf, processesWith } from "../support/processes.ts";
+import { eventually } from "../support/signal.ts";
 
 /** False if it had just gone. */
 function send(pid, signal) {
@@ -11,7 +12,7 @@ function send(pid, signal) {
   }
 }
 
-const [GATEWAY, HOST, SERVER, COMMAND, WATCHDOG] = [/gateway\.cjs/, /mcp\.cjs/, /tally\.js/, /bash -c trap/, /cortex-watchdog|read -r line/];
+const [GATEWAY, HOST, SERVER, COMMAND, WATCHDOG] = [/gateway\.cjs/, /mcp\.cjs/, /tally\.js/, /bash -c trap/, /cortex-watchdog/];
 
 function find(pattern, { editor }, dice) {
   const matches = descendantsOf(editor.process.pid).filter(({ command }) => pattern.test(command));
@@ -50,11 +51,20 @@ export const BLOWS = {
   "SIGKILL of the MCP server": { weight: 5, inflict: signals(SERVER, "SIGKILL") },
   "SIGSTOP of the MCP server": { weight: 2, inflict: signals(SERVER, "SIGSTOP") },
   "SIGKILL of a command": { weight: 4, inflict: signals(COMMAND, "SIGKILL") },
-  "SIGKILL of the watchdog": { weight: 2, inflict: signals(WATCHDOG, "SIGKILL") },
+  "SIGKILL of the watchdog": {
+    weight: 2,
+    // Until its successor has started, nothing could clean up after the supervisor.
+    async inflict(world, dice) {
+      const pid = find(WATCHDOG, world, dice);
+      send(pid, "SIGKILL");
+      await eventually(() => (find(WATCHDOG, world, dice) ?? pid) !== pid);
+      return world.editor.request("_cortex/actors", {});
+    },
+  },
   "a pause of the gateway": { weight: 2, inflict: (world, dice) => pause(find(GATEWAY, world, dice), dice) },
   "a pause of the supervisor": { weight: 2, inflict: ({ editor }, dice) => pause(editor.process.pid, dice) },
   "a kill of a session's thread": { weight: 30, inflict: restarts(/^session:/) },
-  "a kill of a sub-agent's thread": { weight: 6, inflict: restarts(/^session:.*_/) },
+  "a kill of a sub-agent's thread": { weight: 10, inflict: restarts(/^session:.*_/) },
   "a kill of an actor in the supervisor": { weight: 5, inflict: restarts(/^(router|processes)$/) },
   "a kill of an MCP actor": { weight: 2, inflict: restarts(/^mcp:/) },
   "an editor that stops reading": {
@@ -73,10 +83,11 @@ export const ENDINGS = {
   "SIGKILL of the whole tree": {
     weight: 5,
     isAbrupt: true,
-    inflict({ process: top }) {
+    inflict({ editor: { process: top }, root }) {
       // Stopped first, so that it starts nothing between the listing and the kill.
       top.kill("SIGSTOP");
-      const below = descendantsOf(top.pid);
+      // With those that have just lost their parent, which only the watchdog could still end.
+      const below = [...descendantsOf(top.pid), ...processesWith(`${root}/`)];
       for (const { pid } of below) send(pid, "SIGKILL");
       top.kill("SIGKILL");
       return below;
@@ -96,7 +107,7 @@ export const ENDINGS = {
 };
 
 function after(end) {
-  return ({ process: top }) => {
+  return ({ editor: { process: top } }) => {
     const below = descendantsOf(top.pid);
     end(top);
     return below;

@@ -51,7 +51,7 @@ export const TOOLS = {
     call: (id, { dice }) => ({ name: "mark", input: { id, ms: dice.below(300) } }),
   },
   task: {
-    weight: 1,
+    weight: 2,
     call(id, turn, { record }) {
       const delegated = record.addTurn(turn.dice, turn.session, turn);
       record.calls.get(id).delegated = delegated;

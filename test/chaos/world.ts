@@ -45,7 +45,7 @@ export class World {
     workspace.write("ledger", "");
     workspace.write("notes.txt", `${"A line of the notes.\n".repeat(60)}And the end of the notes.\n`);
     // A window so small that conversations are compacted every few turns.
-    home.write("settings.json", { model: { contextWindow: 12_000, idleTimeoutMs: 3_000 } });
+    home.write("settings.json", { model: { contextWindow: 8_000, idleTimeoutMs: 3_000 } });
     const tally = { command: process.execPath, args: [resolve(".build/tally.js"), this.ledger], timeout: 5_000 };
     home.write("mcp.json", { mcpServers: { tally } });
     model.improvise = improviser(this);
@@ -88,7 +88,7 @@ export class World {
   }
 
   async finish() {
-    const below = ENDINGS["the end of input"].inflict(this.editor);
+    const below = ENDINGS["the end of input"].inflict(this);
     await checkGone([this.editor.process.pid, ...below.map(({ pid }) => pid)], this);
     this.#check([]);
     this.#stage.remove();
@@ -163,21 +163,22 @@ export class World {
 
   /** Waits until just after one of the next few messages from cortex. False if the turns have ended by then. */
   async #someMoment(dice) {
-    let messages = dice.below(10);
+    let messages = dice.below(20);
     await Promise.race([this.editor.until(() => messages-- <= 0 || this.open.length === 0), delay(1_000)]);
     if (dice.oneIn(2)) await delay(dice.below(30));
     return this.open.length > 0;
   }
 
+  /** Waits for a target, such as a command or a sub-agent, for as long as the turns last. */
   async #strike(blow, dice) {
-    if ((await this.#someMoment(dice)) && (await BLOWS[blow].inflict(this, dice))) this.noteFault(blow);
+    while (await this.#someMoment(dice)) if (await BLOWS[blow].inflict(this, dice)) return this.noteFault(blow);
   }
 
   async #end(ending) {
     const { editor } = this;
     const { inflict, isAbrupt } = ENDINGS[ending];
     for (const turn of this.open) turn.isInterrupted = turn.isOpenAtEnd = true;
-    const below = inflict(editor);
+    const below = inflict(this);
     this.noteFault(ending);
     await checkGone([editor.process.pid, ...below.map(({ pid }) => pid)], this);
     await editor.exited;
