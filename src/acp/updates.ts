@@ -16,6 +16,7 @@ export class TurnUpdates {
   readonly #calls = new Map<string, boolean>();
 
   #text: Seen["text"];
+  #isUnsaved = false;
   #compaction: string | undefined;
 
   constructor(capabilities: ClientCapabilities) {
@@ -34,6 +35,7 @@ export class TurnUpdates {
         return { sessionUpdate, messageId: event.messageId, content: { type: "text", text: event.text } };
       }
       case "notice":
+        this.#isUnsaved ||= Boolean(event.isUnsaved);
         return notice(event.text, this.#capabilities);
       case "tool_call": {
         // A session that has restarted announces its open calls again.
@@ -69,6 +71,7 @@ export class TurnUpdates {
   seen(): Seen {
     return {
       text: this.#text,
+      isUnsaved: this.#isUnsaved,
       openCalls: [...this.#calls].flatMap(([toolCallId, finished]) => (finished ? [] : toolCallId)),
     };
   }

@@ -15,17 +15,18 @@ export function answerParts(messages: Message[], index: number): Message[] {
 }
 
 /** Shows what is missing: the end of the last answer, and how calls ended. Only the last step can have such a gap. */
-export async function catchUp(promptId: string, { text, openCalls }: Seen, { session, emit }: Turn): Promise<void> {
+export async function catchUp(promptId: string, seen: Seen, { session, emit }: Turn): Promise<void> {
+  const { text, openCalls, isUnsaved } = seen;
   const { journal } = session;
   const { messages, outcomes } = journal;
-  if (!journal.has(promptId)) {
-    if (!text && openCalls.length === 0) return;
-    // Starting again could do everything twice.
+  if (isUnsaved) {
+    // Going on from what the logs have could do the rest twice.
     throw new Failure(
       "storage",
       "The session crashed while it could not be saved, so this turn cannot go on. Check the disk, and what the turn has done.",
     );
   }
+  if (!journal.has(promptId)) return;
   const index = messages.findLastIndex(({ role, id }) => role === "assistant" || id === promptId);
   const parts = messages[index]?.role === "assistant" ? answerParts(messages, index) : [];
   const messageId = parts[0]?.id;

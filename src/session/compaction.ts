@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { Failure, isFailure, messageOf } from "../actors/failure.ts";
 import { BYTES_PER_TOKEN, messageTokens } from "../gateway/tokens.ts";
+import { fireHooks } from "../plugins/hook-events.ts";
 import { type Compacts, isPrompt, type Message, promptText, reminder, toolUses } from "../store/messages.ts";
 import { abridged } from "../text/display.ts";
 import { PLAN_ON } from "./reminders.ts";
@@ -74,6 +75,8 @@ export async function compact(turn: Turn, { pressure, focus = "", isAsked }: Occ
     ? older.some(({ compacts }) => !compacts)
     : olderTokens > (budget("summary") + 3 * budget("fact")) * (pressure > 0 ? 1 : 1.5);
   if (!isWorthIt) return false;
+  const trigger = isAsked ? "manual" : "auto";
+  await fireHooks("PreCompact", { subject: trigger, trigger, custom_instructions: focus }, turn);
 
   const id = randomUUID();
   await emit({ type: "compaction", id, status: "in_progress" });

@@ -44,6 +44,11 @@ export class Journal {
   /** When commands ran, by the time at which each began. One without an end runs still, or was killed with us. */
   readonly runs = new Map<number, number | undefined>();
   readonly jobs = new Map<string, JobRecord>();
+  /** Lines of the history that cannot be read, and that the user has not been told of. */
+  untoldDamage: number;
+  /** Called once, at the next write that fails. `sync` waits for it. */
+  onTrouble: ((reason: string) => Promise<void>) | undefined;
+  #alarm: Promise<void> | undefined;
   readonly #sessionId: string;
   /** Of every message and tool call. */
   readonly #ids = new Set<string | undefined>();
@@ -57,6 +62,7 @@ export class Journal {
     this.#sessionId = sessionId;
     this.#history = history.log;
     this.#intents = intents.log;
+    this.untoldDamage = history.damaged;
     for (const intent of intents.records) this.#apply(intent);
     for (const message of history.messages) this.#index(message);
     this.#setContext(branchOf(history.messages));
@@ -84,7 +90,7 @@ export class Journal {
     const times =
       message.role === "user" ? { user_sent_time: now } : { assistant_sent_time: now, created_on: now.getTime() };
     const stored = { ...message, id: message.id ?? newMessageId() };
-    despiteDisk(() => this.#history.append({ ...stored, ...times }));
+    this.#write(() => this.#history.append({ ...stored, ...times }));
     this.#index(stored);
     if (stored.rewinds !== undefined) {
       const at = this.messages.findLastIndex(({ id }) => id === stored.rewinds);
@@ -98,18 +104,20 @@ export class Journal {
   }
 
   note(intent: Intent): void {
-    despiteDisk(() => this.#intents.append(intent));
+    this.#write(() => this.#intents.append(intent));
     this.#apply(intent);
   }
 
   /** Moves an answer that broke off into the history, so that the model knows what the user has seen. */
   keepPartialAnswer(): void {
+    // After a power cut the history may lack what it answered, and no provider would take it without that.
+    if (this.messages.at(-1)?.role !== "user") this.#partial = undefined;
     if (!this.#partial) return;
     this.add({ role: "assistant", id: this.#partial.messageId, content: [textBlock(this.#partial.text)], stop: "cut" });
   }
 
   sync(): Promise<unknown> {
-    return Promise.all([this.#history.sync(), this.#intents.sync()]);
+    return Promise.all([this.#history.sync(), this.#intents.sync(), this.#alarm]);
   }
 
   syncSoon(): void {
@@ -121,6 +129,14 @@ export class Journal {
     await this.sync();
     this.#history.close();
     this.#intents.close();
+  }
+
+  #write(append: () => void): void {
+    despiteDisk(append);
+    const { trouble, onTrouble } = this;
+    if (!trouble || !onTrouble) return;
+    this.onTrouble = undefined;
+    this.#alarm = onTrouble(trouble);
   }
 
   #setContext(branch: Message[]): void {
@@ -153,6 +169,9 @@ export class Journal {
         for (const name of intent.names.toReversed()) this.found.delete(name);
         for (const name of intent.names.toReversed()) this.found.add(name);
         this.toolChanges++;
+        break;
+      case "told":
+        this.untoldDamage -= intent.damaged;
         break;
       case "choice":
         this.choices.set(intent.key, intent.allowed);

@@ -15,7 +15,12 @@ export class Dice {
 
   /** A whole number from 0 to `limit - 1`. */
   below(limit) {
-    return createHash("sha256").update(`${this.#seed}#${this.#throws++}`).digest().readUInt32BE() % limit;
+    return (
+      createHash("sha256")
+        .update(`${this.#seed}#${this.#throws++}`)
+        .digest()
+        .readUInt32BE() % limit
+    );
   }
 
   oneIn(count) {

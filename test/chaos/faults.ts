@@ -12,7 +12,13 @@ function send(pid, signal) {
   }
 }
 
-const [GATEWAY, HOST, SERVER, COMMAND, WATCHDOG] = [/gateway\.cjs/, /mcp\.cjs/, /tally\.js/, /bash -c trap/, /cortex-watchdog/];
+const [GATEWAY, HOST, SERVER, COMMAND, WATCHDOG] = [
+  /gateway\.cjs/,
+  /mcp\.cjs/,
+  /tally\.js/,
+  /bash -c trap/,
+  /cortex-watchdog/,
+];
 
 function find(pattern, { editor }, dice) {
   const matches = descendantsOf(editor.process.pid).filter(({ command }) => pattern.test(command));

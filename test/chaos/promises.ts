@@ -40,7 +40,10 @@ export function checkReplay(editor, session, { shownCalls }, isAbrupt) {
   for (const [id, shown] of shownCalls) {
     if (shown.sessionId !== session.id) continue;
     const status = statuses.get(id);
-    assert(isOver(shown.status) ? status === shown.status : isOver(status), `${id} was ${shown.status}, loads ${status}`);
+    assert(
+      isOver(shown.status) ? status === shown.status : isOver(status),
+      `${id} was ${shown.status}, loads ${status}`,
+    );
     shown.status = status;
   }
 }
@@ -67,7 +70,8 @@ export function checkCalls(world) {
     if (tool === "read" || tool === "task") assert(hasWorked || isStopped, story);
     else if (hasWorked) assert(times === 1 || isLate, story);
     else if (!UNSURE.test(told)) assert(times === 0 && NOT_RUN.test(told), story);
-    if (!call.isCounted) world.count(`calls that ${hasWorked ? "worked" : UNSURE.test(told) ? "are unsure" : "never ran"}`);
+    if (!call.isCounted)
+      world.count(`calls that ${hasWorked ? "worked" : UNSURE.test(told) ? "are unsure" : "never ran"}`);
     call.isCounted = true;
   }
 }

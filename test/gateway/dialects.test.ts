@@ -14,6 +14,16 @@ test.each([
   ],
   ["the same index", [piece({ index: 0, id: "x" }, "read", A), piece({ index: 0, id: "y" }, "read", B)]],
   ["no ids", [piece({ index: 0 }, "read", A), piece({ index: 1 }, "read", B)]],
+  ["no ids and no index", [piece({}, "read", A), piece({}, "read", B.slice(0, 5)), piece({}, undefined, B.slice(5))]],
+  ["no ids and the same index", [piece({ index: 0 }, "read", A), piece({ index: 0 }, "read", B)]],
+  [
+    "no ids, and the name in every piece",
+    [
+      piece({ index: 0 }, "read", A.slice(0, 5)),
+      piece({ index: 0 }, "read", A.slice(5)),
+      piece({ index: 1 }, "read", B),
+    ],
+  ],
   ["the same id", [piece({ index: 0, id: "x" }, "read", A), piece({ index: 1, id: "x" }, "read", B)]],
   [
     "interleaved pieces",

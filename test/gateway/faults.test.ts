@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { DIALECTS, setUp, startCortex } from "../support/cortex.ts";
 import { answersStatus, breaksOff, says, streams } from "../support/model.ts";
-import { chunk, sse } from "../support/model-wire.ts";
+import { sse } from "../support/model-wire.ts";
 
 const done = { stopReason: "end_turn" };
 const capabilities = { session: { notices: {} } };
@@ -59,10 +59,18 @@ describe.each(DIALECTS)("with the %s dialect", (dialect) => {
     expect(model.requests[1].messages[0].text).toContain("did not accept");
     expect(editor.text("agent_thought_chunk")).toContain("did not accept an image");
   });
+
+  test("an image is sent again after a rate limit that names a vision model", async () => {
+    const limit = answersStatus(429, "Rate limit for the vision model: 5 images a minute", { "retry-after-ms": "1" });
+    const { editor, model } = await startCortex({ dialect, model: [limit] });
+    expect(await editor.prompt([{ type: "image", mimeType: "image/png", data: "UElYRUxT" }])).toEqual(done);
+    expect(model.requests[1].body).toEqual(model.requests[0].body);
+    expect(JSON.stringify(model.requests[1].body)).toContain("UElYRUxT");
+  });
 });
 
 test("keep-alives do not count as progress", async () => {
-  const stalled = { raw: [chunk({ content: "Then " }), ": keep-alive\n\n", chunk({})], until: true };
+  const stalled = { ...says("Then "), keepAliveMs: 20 };
   const { editor } = await startCortex({
     homeFiles: { "settings.json": { model: { idleTimeoutMs: 300 } } },
     model: [stalled],

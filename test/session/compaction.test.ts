@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { DIALECTS, startCortex } from "../support/cortex.ts";
-import { answersStatus, callsTool, says, stalls } from "../support/model.ts";
+import { answersStatus, breaksOff, callsTool, says, stalls } from "../support/model.ts";
 import { isSummaryRequest, smallWindow } from "../support/small-model.ts";
 
 const words = (count, word = "word") => `${word} `.repeat(count);
@@ -117,4 +117,16 @@ test("the window that Ollama really serves is learned before a prompt could be c
   expect(seen.overflows).toHaveLength(0);
   expect(seen.summaries).toBeGreaterThan(0);
   expect(editor.updates("usage_update").at(-1).size).toBe(5000);
+});
+
+test("an answer that is compacted in mid-course is not shown again after a crash", async () => {
+  const { editor, model } = await startCortex({ homeFiles: windowOf(8000) });
+  const parts = [words(2600, "one"), words(1200, "two"), "three "];
+  const replies = [breaksOff(parts[0]), breaksOff(parts[1]), stalls(parts[2]), says("four.")];
+  model.improvise = (request) => (isSummaryRequest(request) ? says("SUMMARY") : replies.shift());
+  const reply = editor.prompt();
+  await editor.untilText("three");
+  await editor.restartActor();
+  expect(await reply).toEqual({ stopReason: "end_turn" });
+  expect([model.requests.some(isSummaryRequest), editor.text()]).toEqual([true, `${parts.join("")}four.`]);
 });

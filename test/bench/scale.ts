@@ -1,0 +1,174 @@
+/** Long sessions, many sessions and recovery. Give the names of some parts to run only those. */
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import { says, stalls } from "../support/model.ts";
+import { descendantsOf } from "../support/processes.ts";
+import { gate } from "../support/signal.ts";
+import { isSummaryRequest } from "../support/small-model.ts";
+import { setStage } from "../support/stage.ts";
+
+const ANSWER = "The supervisor restarts a child that fails, and each restart waits longer than the last. ".repeat(4);
+
+const report = (figure, value, target = "") => console.log(`${figure}, ${value}, ${target}`);
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+
+async function timed(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+async function repeated(times, work) {
+  const results = [];
+  for (let count = 0; count < times; count++) results.push(await work(count));
+  return results;
+}
+
+/** The proportional set size of cortex and all below it. Linux only. */
+function megabytes({ process: { pid } }) {
+  const sizes = [pid, ...descendantsOf(pid).map(({ pid }) => pid)].map(
+    (pid) => /^Pss: +(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))[1] / 1024,
+  );
+  return Math.round(sizes.reduce((sum, size) => sum + size));
+}
+
+const PARTS = {
+  async turns({ connect, model, home }) {
+    home.write("settings.json", { model: { contextWindow: 32_000 } });
+    let summaries = 0;
+    model.improvise = (request) => {
+      model.requests.length = 0;
+      if (isSummaryRequest(request)) summaries++;
+      return says(ANSWER);
+    };
+    const editor = await connect();
+    const talk = (turns) =>
+      repeated(turns, (count) => {
+        editor.messages.length = 0;
+        return timed(() => editor.prompt(`Question ${count}`));
+      });
+    const { sessionId: short } = await editor.open();
+    const early = await talk(1_000);
+    const { sessionId: long } = await editor.open();
+    const [times, sizes] = [[], []];
+    for (let thousand = 0; thousand < 10; thousand++) {
+      times.push(...(await talk(1_000)));
+      sizes.push(megabytes(editor));
+    }
+    await editor.quit();
+
+    // By the second session the code is compiled, so warming up does not flatter the ratio.
+    const [around100, last] = [median(times.slice(50, 150)), median(times.slice(-1_000))];
+    report("turn 100 of a new process", `${median(early.slice(50, 150)).toFixed(2)} ms`);
+    report("turn 100 of a warm process", `${around100.toFixed(2)} ms`);
+    report(`turn 10000 after ${summaries} summaries`, `${last.toFixed(2)} ms`);
+    report("turn 10000 against the warm turn 100", (last / around100).toFixed(2), "at most 1.5");
+    report(
+      "mean of the tenth thousand against the first",
+      (mean(times.slice(-1_000)) / mean(times.slice(0, 1_000))).toFixed(2),
+      "at most 1.5",
+    );
+    report("memory after each thousand turns", `${sizes.join(" ")} MB`, "levels off");
+
+    const reopen = async (sessionId) => {
+      const next = await connect();
+      const loadMs = await timed(() => next.open("load", { sessionId }));
+      const promptMs = await timed(() => next.prompt());
+      await next.quit();
+      return { loadMs, promptMs };
+    };
+    const [few, many] = [await repeated(3, () => reopen(short)), await repeated(3, () => reopen(long))];
+    for (const [figure, key] of [
+      ["load", "loadMs"],
+      ["first turn after a load", "promptMs"],
+    ]) {
+      const [a, b] = [few, many].map((samples) => Math.round(median(samples.map((sample) => sample[key]))));
+      report(`${figure} of 1000 and of 10000 turns`, `${a} ms and ${b} ms`, "at most 10 times");
+    }
+  },
+
+  async list({ connect, home, workspace }) {
+    const first = await connect();
+    const { sessionId } = await first.open();
+    await first.prompt();
+    await first.quit();
+    const files = ["info", "transcript", "intents", "history.jsonl", "json"].map((suffix) => [
+      suffix,
+      home.read(`conversations/${sessionId}.${suffix}`),
+    ]);
+    for (const id of Array.from({ length: 4_999 }, randomUUID))
+      for (const [suffix, text] of files) home.write(`conversations/${id}.${suffix}`, text.replaceAll(sessionId, id));
+
+    const lists = { "": {}, " in their folder": { cwd: workspace.root }, " in another folder": { cwd: home.root } };
+    for (const [where, params] of Object.entries(lists)) {
+      const times = await repeated(5, async () => {
+        const editor = await connect();
+        return timed(() => editor.request("session/list", params)).finally(() => editor.quit());
+      });
+      report(`first page of 5000 sessions${where}`, `${Math.round(median(times))} ms`, "under 200 ms");
+    }
+    const editor = await connect();
+    let [cursor, count] = [undefined, 0];
+    const allMs = await timed(async () => {
+      do {
+        const page = await editor.request("session/list", { cursor });
+        [cursor, count] = [page.nextCursor, count + page.sessions.length];
+      } while (cursor);
+    });
+    report(`every page of ${count} sessions`, `${Math.round(allMs)} ms`);
+    await editor.quit();
+  },
+
+  async open({ connect }) {
+    const editor = await connect();
+    await repeated(200, () => editor.open().then(() => editor.prompt()));
+    report("200 open sessions of one turn each", `${megabytes(editor)} MB`, "under 200 MB");
+    await editor.quit();
+  },
+
+  async streams({ connect, model }) {
+    const [editor, allBegun] = [await connect(), gate()];
+    const wordsFor = (id) => Array.from({ length: 500 }, (_, index) => `${id.slice(0, 8)}-${index} `);
+    model.improvise = async ({ messages }) => {
+      if (model.requests.length === 50) allBegun.open();
+      await allBegun.opened;
+      return { text: wordsFor(messages[0].text), paceMs: 5 };
+    };
+    const ids = await repeated(50, async () => (await editor.open()).sessionId);
+    const ms = await timed(() => Promise.all(ids.map((id) => editor.prompt(id, id))));
+    const whole = ids.filter((id) => editor.text("agent_message_chunk", id) === wordsFor(id).join(""));
+    report("streams of 50 at once that arrive whole", `${whole.length} in ${Math.round(ms)} ms`, "50");
+    await editor.quit();
+  },
+
+  async recovery({ connect, model }) {
+    const editor = await connect();
+    await editor.open();
+    const kills = {
+      "a session": () => () => editor.restartActor(),
+      "the gateway": (pid) => () => process.kill(pid, "SIGKILL"),
+    };
+    for (const [victim, aim] of Object.entries(kills)) {
+      const times = await repeated(11, async () => {
+        editor.messages.length = 0;
+        model.script = [stalls("Before"), says("After")];
+        const reply = editor.prompt();
+        await editor.untilText("Before");
+        const kill = aim((await editor.actor("gateway")).pid);
+        // A kill comes out of the blue, and not while the last one's successor is still loading.
+        await delay(300);
+        return timed(() => Promise.all([kill(), editor.untilText("After")])).finally(() => reply);
+      });
+      report(`from a kill of ${victim} to the next word`, `${Math.round(median(times))} ms`, "under 250 ms");
+    }
+    await editor.quit();
+  },
+};
+
+const chosen = process.argv.slice(2);
+for (const name of chosen.length > 0 ? chosen : Object.keys(PARTS)) {
+  const stage = await setStage();
+  await PARTS[name](stage).finally(stage.remove);
+}
