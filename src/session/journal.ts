@@ -44,8 +44,6 @@ export class Journal {
   /** When commands ran, by the time at which each began. One without an end runs still, or was killed with us. */
   readonly runs = new Map<number, number | undefined>();
   readonly jobs = new Map<string, JobRecord>();
-  /** Lines of the history that cannot be read, and that the user has not been told of. */
-  untoldDamage: number;
   /** Called once, at the next write that fails. `sync` waits for it. */
   onTrouble: ((reason: string) => Promise<void>) | undefined;
   #alarm: Promise<void> | undefined;
@@ -62,7 +60,6 @@ export class Journal {
     this.#sessionId = sessionId;
     this.#history = history.log;
     this.#intents = intents.log;
-    this.untoldDamage = history.damaged;
     for (const intent of intents.records) this.#apply(intent);
     for (const message of history.messages) this.#index(message);
     this.#setContext(branchOf(history.messages));
@@ -169,9 +166,6 @@ export class Journal {
         for (const name of intent.names.toReversed()) this.found.delete(name);
         for (const name of intent.names.toReversed()) this.found.add(name);
         this.toolChanges++;
-        break;
-      case "told":
-        this.untoldDamage -= intent.damaged;
         break;
       case "choice":
         this.choices.set(intent.key, intent.allowed);

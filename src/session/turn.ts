@@ -27,12 +27,6 @@ type Setbacks = { breaks: number; deaths: number; overflows: number };
 export async function runTurn(prompt: Prompt, turn: Turn): Promise<StopReason> {
   const { emit } = turn;
   const { journal } = turn.session;
-  const damaged = journal.untoldDamage;
-  if (damaged > 0) {
-    const records = `${damaged} damaged ${damaged === 1 ? "record" : "records"}`;
-    await emit({ type: "notice", text: `The model goes on without ${records} of its history.` });
-    journal.note({ type: "told", damaged });
-  }
   // The supervisor must know before anything acts, since the next incarnation would find no trace of it.
   journal.onTrouble = (reason) =>
     emit({ type: "notice", text: `The history is held in memory until it can be saved. ${reason}`, isUnsaved: true });

@@ -38,11 +38,10 @@ export function readSnapshot(sessionId: string): Snapshot | undefined {
 }
 
 /** A message that grew was appended again under its id. The last copy counts, in the place of the first. */
-function readStored(sessionId: string): { stored: StoredMessage[]; logged: boolean; damaged: number } {
-  const { records = [], damaged = 0 } = readLog(pathOf(sessionId, "history"), storedMessage) ?? {};
-  if (records.length === 0) return { stored: readSnapshot(sessionId)?.history ?? [], logged: false, damaged };
-  const stored = [...new Map(records.map((record) => [record.id ?? record, record])).values()];
-  return { stored, logged: true, damaged };
+function readStored(sessionId: string): { stored: StoredMessage[]; logged: boolean } {
+  const records = readLog(pathOf(sessionId, "history"), storedMessage)?.records ?? [];
+  if (records.length === 0) return { stored: readSnapshot(sessionId)?.history ?? [], logged: false };
+  return { stored: [...new Map(records.map((record) => [record.id ?? record, record])).values()], logged: true };
 }
 
 function understand(stored: StoredMessage[]): Message[] {
@@ -57,17 +56,18 @@ export function readHistory(sessionId: string): Message[] {
   return understand(readStored(sessionId).stored);
 }
 
-/** For the session's one writer. `damaged` counts the lines that cannot be read. */
-export function openHistory(sessionId: string): {
-  messages: Message[];
-  damaged: number;
-  log: AppendLog<StoredMessage>;
-} {
-  const { stored, logged, damaged } = readStored(sessionId);
+/** For the session's one writer. */
+export function openHistory(sessionId: string): { messages: Message[]; log: AppendLog<StoredMessage> } {
+  const { stored, logged } = readStored(sessionId);
   const log = historyLog(sessionId);
   // The log wins over the snapshot, so one that starts now must start with what the snapshot alone holds.
   if (!logged && stored.length > 0) despiteDisk(() => log.appendAll(stored));
-  return { messages: understand(stored), damaged, log };
+  return { messages: understand(stored), log };
+}
+
+/** How many lines of the log cannot be read. */
+export function damageInHistory(sessionId: string): number {
+  return readLog(pathOf(sessionId, "history"), storedMessage)?.damaged ?? 0;
 }
 
 export function copyHistory(fromSessionId: string, toSessionId: string): void {

@@ -41,8 +41,6 @@ const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ran"), fromMs: z.number(), toMs: z.number().optional() }),
   /** The state of a background job. */
   z.object({ type: z.literal("job"), id: z.string(), job }),
-  /** The user has been told of this many more damaged lines in the history. */
-  z.object({ type: z.literal("told"), damaged: z.number() }),
   /** An answer that the user asked to have remembered. */
   z.object({ type: z.literal("choice"), key: z.string(), allowed: z.boolean() }),
 ]);

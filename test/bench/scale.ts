@@ -2,23 +2,15 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { says, stalls } from "../support/model.ts";
+import { ScriptedModel, says, stalls } from "../support/model.ts";
 import { descendantsOf } from "../support/processes.ts";
 import { gate } from "../support/signal.ts";
 import { isSummaryRequest } from "../support/small-model.ts";
-import { setStage } from "../support/stage.ts";
+import { median, report, setUp, timed } from "./measure.ts";
 
 const ANSWER = "The supervisor restarts a child that fails, and each restart waits longer than the last. ".repeat(4);
 
-const report = (figure, value, target = "") => console.log(`${figure}, ${value}, ${target}`);
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
-
-async function timed(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 async function repeated(times, work) {
   const results = [];
@@ -169,6 +161,7 @@ const PARTS = {
 
 const chosen = process.argv.slice(2);
 for (const name of chosen.length > 0 ? chosen : Object.keys(PARTS)) {
-  const stage = await setStage();
-  await PARTS[name](stage).finally(stage.remove);
+  const model = await new ScriptedModel().start();
+  await PARTS[name]({ ...setUp({ model }), model });
+  model.stop();
 }

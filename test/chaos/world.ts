@@ -4,11 +4,11 @@ import { appendFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { choose } from "../support/editor.ts";
-import { setStage } from "../support/stage.ts";
 import { BLOWS, ENDINGS } from "./faults.ts";
 import { improviser } from "./improviser.ts";
 import { checkAtRest, checkCalls, checkGone, checkReplay, checkTurn, within } from "./promises.ts";
 import { promptOf, Record } from "./record.ts";
+import { setStage } from "./stage.ts";
 
 /** More than keep their thread, so that some sleep and wake. */
 const SESSIONS = 5;

@@ -1,5 +1,6 @@
 /** The logs of a real session, cut at every byte as a kill or a power cut could leave them. */
 import { expect, jest, test } from "@jest/globals";
+import * as z from "zod";
 import { startCortex } from "../support/cortex.ts";
 import { breaksOff, call, callsTools, says } from "../support/model.ts";
 import { anthropicComplaint, openaiComplaint } from "../support/model-rules.ts";
@@ -9,21 +10,30 @@ const textIn = (updates) =>
     .flatMap(({ sessionUpdate, content }) => (sessionUpdate === "agent_message_chunk" ? content.text : []))
     .join("");
 
-/** Calls `check` with each start of the log in place, and with the records that are whole in it. */
+/**
+ * Cuts the log at every byte, and checks that exactly its whole records are read. A replay depends on nothing else,
+ * so `check` is called only where they change, or a torn one appears behind them.
+ */
 async function forEveryCut(home, name, check) {
+  const { readLog } = await import("../../src/store/append-log.ts");
+  const anything = z.looseObject({});
   const bytes = home.bytes(name);
-  const lines = bytes.toString().trimEnd().split("\n");
   const whole = [];
-  let start = 0;
+  let [start, expected] = [0, ""];
   for (let length = 0; length <= bytes.length; length++) {
-    if (bytes[length] === 0x0a) {
-      whole.push(JSON.parse(lines[whole.length]));
+    const isLineEnd = bytes[length] === 0x0a;
+    if (isLineEnd) {
+      const record = JSON.parse(bytes.toString("utf8", start, length));
+      if (!record.version) whole.push(record);
       start = length + 1;
     }
+    const [isTorn, isNews] = [length > start, length <= start + 1];
+    if (isNews) expected = JSON.stringify({ records: whole, damaged: isTorn ? 1 : 0 });
     home.write(name, bytes.subarray(0, length));
-    await check(whole, length > start);
+    expect(JSON.stringify(readLog(home.path(name), anything))).toBe(expected);
+    if (isNews) await check(whole, isTorn);
   }
-  expect(whole).toHaveLength(lines.length);
+  expect(whole.length).toBeGreaterThan(4);
 }
 
 /** Gives the store's modules, which read the home as they load, with a session that has ended in it. */
@@ -53,7 +63,7 @@ test("a transcript replays all of its whole records, ends what was open, and tak
   const { replay } = await import("../../src/chain/recorder/replay.ts");
   const next = { type: "end", turnId: "next", outcome: "end_turn" };
 
-  await forEveryCut(home, file("transcript"), ([_header, ...entries], isTorn) => {
+  await forEveryCut(home, file("transcript"), (entries, isTorn) => {
     transcriptLog(id).appendAndClose([next]);
     expect(readTranscript(id)).toEqual({ records: [...entries, next], damaged: isTorn ? 1 : 0 });
 

@@ -78,7 +78,6 @@ test("torn records and an empty snapshot cost only themselves, and the user is t
   await next.prompt("Second");
   await next.restartActor();
   await next.prompt("Third");
-  expect(next.text("agent_thought_chunk")).toBe("The model goes on without 1 damaged record of its history.\n\n");
   expect(model.requests.at(-1).messages.map(({ text }) => text)).toEqual([
     "First",
     "Kept.",

@@ -1,10 +1,10 @@
-/** A home, a project and a model for a script that runs outside jest, from the repository's root. */
+/** A home, a project and a model that stay on disk until they are removed, so that a failure can be looked into. */
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { Editor } from "./editor.ts";
-import { Folder } from "./folder.ts";
-import { API_KEY, ScriptedModel } from "./model.ts";
+import { Editor } from "../support/editor.ts";
+import { Folder } from "../support/folder.ts";
+import { API_KEY, ScriptedModel } from "../support/model.ts";
 
 export async function setStage(dialect = "openai") {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "cortex-run-")));
