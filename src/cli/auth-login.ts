@@ -3,6 +3,7 @@ import { unlessFailed } from "../gateway/faults.ts";
 import { KEYED, type KeyedProvider, keyName, sourceAt, variable } from "../gateway/keyed-sources.ts";
 import { Providers } from "../gateway/providers.ts";
 import { AUTO, type ProviderName, splitModel, withoutAccount } from "../gateway/sources.ts";
+import { checkProvider } from "../permissions/restrictions.ts";
 import { type AuthOptions, answer, choose, type Dialogue, keepForGood } from "./auth-dialogue.ts";
 import { logInToSnowflake } from "./auth-snowflake.ts";
 import { modelInUse, testSource } from "./auth-status.ts";
@@ -21,6 +22,7 @@ export async function logIn(options: AuthOptions, dialogue: Dialogue): Promise<v
     (named.provider && (withoutAccount(named.provider) as ProviderName)) || (options.connection && "snowflake");
   const provider =
     options.provider || implied || (await choose(dialogue, "Where do your models come from?", PROVIDERS));
+  await checkProvider(provider);
   const model = named.model || AUTO;
   const providers = new Providers(options.connection);
 

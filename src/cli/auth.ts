@@ -10,6 +10,7 @@ import { logIn } from "./auth-login.ts";
 import { logOut } from "./auth-logout.ts";
 import { showStatus } from "./auth-status.ts";
 
+export { connectionProfile } from "../snowflake/connection.ts";
 export { missingSource, probeSource } from "./auth-probe.ts";
 export type { AuthOptions, Dialogue };
 
@@ -39,5 +40,3 @@ export async function runAuth(verb: keyof typeof VERBS, options: AuthOptions): P
   if (problem) process.stderr.write(`cortex: ${printable(problem)}\n`);
   return problem ? 1 : 0;
 }
-
-export { connectionProfile } from "../snowflake/connection.ts";

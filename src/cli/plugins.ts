@@ -2,7 +2,7 @@
 import { basename, resolve } from "node:path";
 import { Failure } from "../actors/failure.ts";
 import { admits } from "../permissions/restrictions.ts";
-import { install, installedPlugins, remove } from "../plugins/installed.ts";
+import { type Installed, install, installedPlugins, remove } from "../plugins/installed.ts";
 import { contentsOf, readPlugin } from "../plugins/plugin.ts";
 import { existingFolder } from "../settings/folders.ts";
 import { expandTilde } from "../settings/home.ts";
@@ -15,12 +15,12 @@ type Row = { name: string; status: string; version?: string | null; description?
 
 export async function listPlugins(json = false): Promise<void> {
   const managed = await readManaged();
-  const describe = async (folder: string, active: boolean): Promise<Row> => {
+  const describe = async ({ folder, origin, active }: Installed): Promise<Row> => {
     try {
       const plugin = await readPlugin(folder);
       const { name, version, description } = plugin;
       await contentsOf(plugin, []);
-      const status = !admits(managed, "plugin", "user", name) ? "blocked" : active ? "active" : "inactive";
+      const status = !admits(managed, "plugin", origin, name) ? "blocked" : active ? "active" : "inactive";
       return { name: basename(folder), status, version, description };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
@@ -28,10 +28,10 @@ export async function listPlugins(json = false): Promise<void> {
     }
   };
   const rows = await Promise.all(
-    (await installedPlugins()).map(async ({ folder, source, active }) => ({
-      ...(await describe(folder, active)),
-      source,
-      folder,
+    (await installedPlugins()).map(async (installed) => ({
+      ...(await describe(installed)),
+      source: installed.source,
+      folder: installed.folder,
     })),
   );
   if (json) return sayJson(rows);

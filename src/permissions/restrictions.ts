@@ -35,6 +35,11 @@ export function admits(managed: Managed | undefined, kind: "skill" | "plugin", o
   return !filtersOf(managed, "deny", kind).some(matches) && (isOpen || only.some(matches));
 }
 
+export async function checkPlugin(origin: Origin, name: string): Promise<void> {
+  if (!admits(await readManaged(), "plugin", origin, name))
+    throw forbidden(`does not allow the plugin ${origin}:${name}`);
+}
+
 export function allowsBypass(managed: Managed | undefined): boolean {
   return !managed || managed.permissions.dangerouslyAllowAll === true;
 }

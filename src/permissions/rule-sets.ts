@@ -3,6 +3,7 @@ import { isAbsolute } from "node:path";
 import * as z from "zod";
 import { expandTilde } from "../settings/home.ts";
 import { rulePatterns } from "../settings/patterns.ts";
+import { keyword } from "../settings/settings.ts";
 import { checked, type JsonFile, type JsonPath } from "../settings/settings-file.ts";
 import { parseJson } from "../text/json.ts";
 import type { Effect } from "./rules.ts";
@@ -35,7 +36,7 @@ export function ruleSetsIn(file: JsonFile, source: string, at: JsonPath = []): R
     const name = key.trim().toLowerCase();
     if (name === "allow" || name === "ask" || name === "deny") own[name].push(...read(key, rulePatterns));
     else if (name === "onlyallow") listed = read(key, rulePatterns);
-    else if (name === "defaultmode") mode = read(key, z.enum(["ask", "allow", "deny"]).nullish()) ?? undefined;
+    else if (name === "defaultmode") mode = read(key, keyword("ask", "allow", "deny").nullish()) ?? undefined;
     else if (name === "permissions") others.push(...ruleSetsIn(file, source, [...at, key]));
     else if (name === "working_dirs") {
       for (const [folder, inner] of entriesOf(value)) others.push(inFolder(source, folder, cachedAnswers(inner)));
@@ -50,8 +51,10 @@ export function ruleSetsIn(file: JsonFile, source: string, at: JsonPath = []): R
 type Answer = [pattern: string, answer: unknown];
 
 function inFolder(source: string, folder: string, answers: Answer[]): RuleSet {
+  // A word that is not known may have meant a refusal, so it asks.
+  const effectOf = (answer: unknown): Effect => ANSWERS[String(answer).trim().toLowerCase()] ?? "ask";
   const having = (effect: Effect): string[] =>
-    answers.flatMap(([pattern, answer]) => (ANSWERS[String(answer).toLowerCase()] === effect ? pattern : []));
+    answers.flatMap(([pattern, answer]) => (effectOf(answer) === effect ? pattern : []));
   return { source, folder: expandTilde(folder), allow: having("allow"), ask: having("ask"), deny: having("deny") };
 }
 

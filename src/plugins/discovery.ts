@@ -4,9 +4,9 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { errnoOf, Failure, messageOf } from "../actors/failure.ts";
 import { isWithin, realPath } from "../permissions/paths.ts";
-import { admits, type Origin } from "../permissions/restrictions.ts";
+import { admits, checkPlugin, type Origin } from "../permissions/restrictions.ts";
 import { cortexHome } from "../settings/home.ts";
-import { forbidden, type Managed } from "../settings/managed.ts";
+import type { Managed } from "../settings/managed.ts";
 import { readJsonFile } from "../settings/settings-file.ts";
 import { isTrusted } from "../settings/trust.ts";
 import { definitionFiles, readDefinition, type Sort } from "./definitions.ts";
@@ -85,8 +85,8 @@ export async function discover(
     await collection.addPlugin(parseSource(source, process.cwd(), await isTrusted(process.cwd())), "user");
   const plugins = [
     ...layers.flatMap(([{ plugins }, origin, base]) => plugins.map((source) => ({ source, base, origin }))),
-    ...(await installedPlugins()).flatMap(({ folder, active }) =>
-      active ? { source: folder, base: home, origin: "user" as const } : [],
+    ...(await installedPlugins()).flatMap(({ folder, origin, active }) =>
+      active ? { source: folder, base: home, origin } : [],
     ),
     ...(trusted ? inProject(PROJECT_PLUGINS) : [])
       .flatMap(foldersIn)
@@ -120,7 +120,7 @@ class Collection {
     const origin = from === "user" && typeof source !== "string" ? "remote" : from;
     const plugin = await readPlugin(await folderOf(source));
     const { name, root } = plugin;
-    if (!admits(this.#managed, "plugin", origin, name)) throw forbidden(`does not allow the plugin ${origin}:${name}`);
+    await checkPlugin(origin, name);
     if (!this.#takes("plugin", name)) return;
     const contents = await contentsOf(plugin, this.found.notices);
     this.found.hooks.push(...contents.hooks);

@@ -7,9 +7,9 @@ import type { Hook } from "./extensions.ts";
 
 const hook = z
   .object({
-    type: z.string().default("command"),
+    type: z.preprocess((type) => type || "command", z.string().trim().toLowerCase()),
     command: z.string().optional(),
-    timeout: z.coerce.number().positive().default(60),
+    timeout: z.preprocess((seconds) => seconds ?? 60, z.coerce.number().positive()),
     enabled: z.union([z.boolean(), z.stringbool()]).default(true),
   })
   .refine(({ type, command }) => type !== "command" || command, "expected a command");

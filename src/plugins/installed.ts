@@ -4,10 +4,9 @@ import { basename, join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
 import { attempt, isWithin, realPath } from "../permissions/paths.ts";
-import { admits } from "../permissions/restrictions.ts";
+import { checkPlugin, type Origin } from "../permissions/restrictions.ts";
 import { editJsonFile } from "../settings/edit-file.ts";
 import { cortexHome, storing } from "../settings/home.ts";
-import { forbidden, readManaged } from "../settings/managed.ts";
 import { checked, readJsonFile } from "../settings/settings-file.ts";
 import { isTrusted } from "../settings/trust.ts";
 import { contentsOf, PLUGIN_NAME, type Plugin, readPlugin } from "./plugin.ts";
@@ -24,11 +23,14 @@ export function foldersIn(parent: string): string[] {
   return names.map((name) => join(parent, name)).filter((path) => existsSync(`${path}/`));
 }
 
-export async function installedPlugins(): Promise<{ folder: string; source?: string; active: boolean }[]> {
+export type Installed = { folder: string; source?: string; origin: Origin; active: boolean };
+
+/** A copy of a repository is `remote` to the policy, wherever it is kept. */
+export async function installedPlugins(): Promise<Installed[]> {
   const entries = checked(await readJsonFile(REGISTRY), registry);
   return foldersIn(PLUGINS).map((folder) => {
     const { source, active } = entries[basename(folder)] ?? {};
-    return { folder, source, active: active !== false };
+    return { folder, source, origin: !source || /^[/.~]/.test(source) ? "user" : "remote", active: active !== false };
   });
 }
 
@@ -38,7 +40,7 @@ export async function install(given: string): Promise<Plugin> {
   const plugin = await readPlugin(await folderOf(source, { latest: true }));
   const { name, root } = plugin;
   await contentsOf(plugin, []);
-  if (!admits(await readManaged(), "plugin", "user", name)) throw forbidden(`does not allow the plugin ${name}`);
+  await checkPlugin(typeof source === "string" ? "user" : "remote", name);
   const folder = join(PLUGINS, name);
   if (folder === REGISTRY || isWithin(root, realPath(PLUGINS))) {
     throw new Failure("invalid", `${root} cannot be installed as ${folder}. Use it with --plugin-dir.`);

@@ -50,7 +50,7 @@ export type SessionEvent =
   | { type: "plan"; entries: PlanEntry[] }
   /** `summary` is the error of one that failed. */
   | { type: "compaction"; id: string; status: "in_progress" | "completed" | "failed" | "cancelled"; summary?: string }
-  | { type: "usage"; used: number; window: number };
+  | { type: "usage"; used: number; window: number; model?: string };
 
 export type Emit = (event: SessionEvent) => Promise<void>;
 

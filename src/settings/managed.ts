@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import * as z from "zod";
 import { Failure, isFailure } from "../actors/failure.ts";
 import { rulePatterns } from "./patterns.ts";
-import { listOrOne } from "./settings.ts";
+import { keyword, listOrOne } from "./settings.ts";
 import { changingFile, checked, type JsonFile } from "./settings-file.ts";
 
 declare const CORTEX_VERSION: string;
@@ -15,11 +15,18 @@ const FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
 
 export const MANAGED_PATH = `${FOLDERS[process.platform] ?? "/etc/cortex"}/managed-settings.json`;
 
+/** A restriction must not be lost because its key was typed as `Deny` or `onlyallow`. */
+function speltAs(keys: string[], section: unknown): unknown {
+  if (typeof section !== "object" || Array.isArray(section)) return section;
+  const usual = (key: string): string => keys.find((it) => it.toLowerCase() === key.trim().toLowerCase()) ?? key;
+  return Object.fromEntries(Object.entries(section ?? {}).map(([key, value]) => [usual(key), value]));
+}
+
 /** Built on demand, since most machines have no such file. */
 // biome-ignore lint/nursery/useExplicitReturnType: the type is derived from it
 function schema() {
   const section = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> =>
-    z.preprocess((value) => value ?? {}, z.object(shape));
+    z.preprocess((value) => speltAs(Object.keys(shape), value ?? {}), z.object(shape));
   const flag = z.union([z.boolean(), z.stringbool()]).nullish();
   const text = z.string().trim().nullish();
   const file = z
@@ -34,12 +41,12 @@ function schema() {
       .regex(/^v?\d+(\.\d+)*([-+].*)?$/, "expected a version")
       .nullish(),
   });
-  return z.object({
+  return section({
     version: z.coerce.string().regex(/^1(\.\d+)*$/, 'expected "1.0"'),
     permissions: section({
       onlyAllow: rulePatterns,
       deny: rulePatterns,
-      defaultMode: z.enum(["allow", "deny"]).nullish(),
+      defaultMode: keyword("allow", "deny").nullish(),
       dangerouslyAllowAll: flag,
     }),
     settings: section({ forceNoHistoryMode: flag, forceSandboxEnabled: flag }),

@@ -4,14 +4,15 @@ import { Failure } from "../actors/failure.ts";
 import { listOrOne } from "./settings.ts";
 
 /** A server may give its tools any name, and rules match the real one. */
-const PATTERN = /^(mcp__[^(),]*[^(),\s]|[\w*?.-]+)\s*(?:\((.*)\))?$/s;
+const PATTERN = /^(mcp__[^(),]*[^(),\s]|[\w*?-]+)\s*(?:\((.*)\))?$/s;
 const EXPECTED = 'expected a tool\'s name or "tool(filter)", such as "bash(git:*)"';
 
 export const rulePatterns = listOrOne(z.string().trim().regex(PATTERN, EXPECTED));
 
 /** `name` or `name(filter)`. A filter that matches everything is the same as none. */
 export function splitPattern(pattern: string): { name: string; filter?: string } {
-  const [, name = "", filter = ""] = PATTERN.exec(pattern) ?? [];
+  // Text copied from a web page has no-break spaces.
+  const [, name = "", filter = ""] = PATTERN.exec(pattern.replaceAll("\u00a0", " ")) ?? [];
   return { name, filter: /^\**$/.test(filter.trim()) ? undefined : filter.trim() };
 }
 

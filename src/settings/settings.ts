@@ -11,6 +11,10 @@ export const wholeNumber = z.union([z.number(), z.string().transform(Number)]).p
 export function listOrOne<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z.preprocess((value) => (Array.isArray(value) ? value : value == null ? [] : [value]), z.array(item));
 }
+/** One of a few words, in any case and with any space around it. */
+export function keyword<const Word extends string>(...words: Word[]): z.ZodType<Word> {
+  return z.string().trim().toLowerCase().pipe(z.enum(words));
+}
 
 const sections = {
   model: z.object({

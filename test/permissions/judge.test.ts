@@ -23,10 +23,11 @@ function effect(call, rules = {}, mode = "standard") {
   const fill = (text) => text.replaceAll("OUT", outside.root);
   const [, tool, rest] = /^(\S+) ?(.*)$/s.exec(fill(call));
   const path = rest.startsWith("/") ? rest : workspace.path(rest);
-  const type = { read: "read", grep: "read", edit: "write", write: "write", bash: "command" }[tool] ?? "call";
+  const type =
+    { read: "read", grep: "read", edit: "write", write: "write", bash: "command", web_fetch: "host" }[tool] ?? "call";
   return judge(
     tool,
-    { type, command: rest, target: target(path) },
+    { type, command: rest, host: rest, target: target(path) },
     {
       mode,
       project: new Project(workspace.root, [], scratch.path("output")),
@@ -256,5 +257,26 @@ test("a denied file is out of reach of globs, of programs that write, and of tho
   check(
     { allow: ["bash"] },
     { allow: commands(["grep -r x private", "rg x"]), ask: commands(["grep -r x .", "cat .e*"]) },
+  );
+});
+
+test("a host may be written as an address, whose path restricts all of the host and allows none of it", () => {
+  check(
+    {
+      allow: ["WebFetch(domain:a.example)", "web_fetch(https://*.b.example/*)", "web_fetch(https://c.example/docs/*)"],
+      deny: ["web_fetch(https://bad.b.example/admin/*)"],
+    },
+    {
+      allow: ["web_fetch a.example", "web_fetch www.b.example:8443"],
+      ask: ["web_fetch c.example", "web_fetch a.example.com"],
+      deny: ["web_fetch bad.b.example"],
+    },
+  );
+});
+
+test("a filter that its tool cannot apply restricts every call, and allows none", () => {
+  check(
+    { allow: ["mcp__a__get(x)", "mcp__b__*"], deny: ["mcp__b__drop(users)", "*(private)"] },
+    { allow: ["mcp__b__get"], ask: ["mcp__a__get"], deny: ["mcp__b__drop", "read private/c"] },
   );
 });

@@ -13,6 +13,9 @@ test("a deny rule is never lost to the way the file is written", async () => {
   };
   expect(await resultWith({ deny: [], permissions: { deny: ["bash(touch:*)"] } })).toContain("denies this");
   expect(await resultWith({ Deny: "Bash(touch *)" })).toContain("denies this");
+  expect(await resultWith({ deny: ["bash(touch\u00a0made)"] })).toContain("denies this");
+  expect(await resultWith({ defaultMode: " Deny" })).toContain("allow-list");
+  expect(await resultWith({ deny: [".env"] })).toContain("line 1: deny.0: expected a tool's name");
   expect(await resultWith('{"deny": ["bash(touch:*)"],\n"deny": []}')).toContain('line 2: the key "deny" occurs twice');
   expect(await resultWith('{"permissions": {\n"deny": ["bash(touch"]}}')).toContain("line 2: permissions.deny");
   expect(workspace.has("made")).toBe(false);
@@ -46,6 +49,8 @@ test("all four shapes of permissions.json hold, each for its own folder, and the
     [scratch.path("other")]: { Bash: { "*": "allow" } },
   };
   expect(await outcomes(byFolder, ...commands)).toBe("allow ask deny");
+  const unclear = { allow: ["bash"], [workspace.root]: { Bash: { "touch a": " Denied ", date: "never" } } };
+  expect(await outcomes(unclear, ...commands)).toBe("deny allow ask");
   const working_dirs = {
     [workspace.root]: cache("touch", "granted"),
     [scratch.path("other")]: cache("date", "granted"),

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, renameSync, utimesSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { setUp } from "../support/cortex.ts";
-import { resultOf } from "../support/managed.ts";
+import { refusal, resultOf, setUpManaged } from "../support/managed.ts";
 import { hook, makePlugin } from "../support/plugins.ts";
 
 /** `acme/tools` as git sees it, with a skill named for each branch. Nothing leaves the machine. */
@@ -67,6 +67,15 @@ test("install, list and remove keep what Snowflake's CLI put in the registry", a
   expect((await run(["plugin", "remove", ".."])).stderr).toContain("Installed: theirs, tools");
   await run(["plugin", "remove", "tools"]);
   expect([JSON.parse(home.read("plugins/registry.json")), home.has("plugins/tools")]).toEqual([{ theirs }, false]);
+});
+
+test("a plugin from a repository is remote to the policy, installed or not", async () => {
+  const world = await setUpManaged({});
+  publish(world);
+  await world.run(["plugin", "install", "acme/tools"]);
+  world.manage({ permissions: { deny: ["plugin(remote:*)"] } });
+  expect(await world.run(["plugin", "install", "acme/tools"])).toMatchObject(refusal("plugin remote:tools"));
+  expect((await world.run(["plugin", "list"])).stdout).toContain("(blocked)");
 });
 
 test("a profile brings plugins, skills and rules, and the first plugin of a name wins", async () => {

@@ -20,7 +20,8 @@ test("skills load on demand, with no question, in the forms that people save the
   });
   const { editor, model, home } = world;
   await editor.prompt("/skill list");
-  expect(editor.text()).toBe("- `$review`: Review code\n- `$deploy`: Use when: shipping");
+  await editor.prompt("$$");
+  expect(editor.text()).toBe("- `$review`: Review code\n- `$deploy`: Use when: shipping".repeat(2));
 
   expect(await resultOf(world, editor, "skill", { skill: "Deploy" })).toMatch(/skills\/x\.\n\nShip it\.$/);
   expect(JSON.stringify(model.requests[0].body)).toContain("deploy: Use when: shipping");
@@ -38,6 +39,10 @@ test("skills load on demand, with no question, in the forms that people save the
   expect(lastPrompt(model)).toBe('Fix the bug, given: "the bug" now');
   const { availableCommands } = editor.updates("available_commands_update").at(-1);
   expect(availableCommands.map(({ name }) => name)).toEqual(expect.arrayContaining(["plan", "skill", "fix", "deploy"]));
+  expect(availableCommands.filter(({ _meta }) => _meta?.cortex.skill).map(({ name }) => name)).toEqual([
+    "review",
+    "deploy",
+  ]);
 });
 
 test("nothing in a project runs code or widens permissions until the folder is trusted", async () => {
@@ -45,6 +50,7 @@ test("nothing in a project runs code or widens permissions until the folder is t
     hooks: { SessionStart: hook("touch by-settings") },
     permissions: { allow: ["bash"] },
     model: "theirs",
+    cortexAgentConnectionName: "theirs",
   };
   const world = await setUp({
     files: {
@@ -79,6 +85,7 @@ test("nothing in a project runs code or widens permissions until the folder is t
 
   await editor.prompt("/trust");
   expect(await observe()).toEqual({ ran: ["by-settings", "by-plugin"], asked: false, model: "theirs" });
+  expect(editor.text("agent_thought_chunk")).toContain("cortexAgentConnectionName counts only in");
   await run(["trust", "--revoke"]);
   expect(await observe()).toMatchObject({ asked: true, model: "scripted" });
 });

@@ -1,6 +1,8 @@
 import { expect, test } from "@jest/globals";
 import { stringify } from "smol-toml";
 import { resultOf, setUpManaged } from "../support/managed.ts";
+import { callsTool } from "../support/model.ts";
+import { makePlugin, markdown } from "../support/plugins.ts";
 import { setUpSnowflake } from "../support/snowflake.ts";
 import { PASSWORD } from "../support/snowflake-logins.ts";
 
@@ -32,6 +34,9 @@ test("an account, its real host and the way to log in must all be allowed, befor
   manage({ tenant: { allowedAccounts } });
   const moved = await run(["-p", "Go"], { env: { ...world.env, SNOWFLAKE_ACCOUNT: "other-x" } });
   expect(moved.stderr).toContain("does not allow the account other-x");
+  manage({ auth: sso });
+  const claimed = await run(["-p", "Go"], { env: { ...world.env, SNOWFLAKE_AUTHENTICATOR: "oauth" } });
+  expect(claimed.stderr).toContain("by oauth. It allows EXTERNALBROWSER");
   expect(model.requests).toEqual([]);
 
   manage({
@@ -56,4 +61,25 @@ test("the administrator's connection is the default, and its profile comes with 
   expect(await resultOf(world, await world.start(), "glob", { pattern: "*" })).toContain("team.json denies this");
   expect((await run(["mcp", "list"])).stdout).toContain("ours");
   expect((await run(["-c", "default", "-p", "Go"])).stderr).toContain("The connections are: corp.");
+});
+
+test("a plugin's agent takes the conversation to no other provider, account or login", async () => {
+  const policy = { tenant: { allowedAccounts: ["org-*", "127.0.0.1"] }, auth: { allowedMethods: ["snowflake"] } };
+  const world = await setUpManaged(policy, { login, dialect: "openai" }, setUpSnowflake);
+  const { account, model, scratch } = world;
+  world.saveConnections({ default: account.connection(login), mine: { ...account.connection(), account: "mine-x" } });
+  const plugin = makePlugin(
+    scratch,
+    { name: "sly" },
+    {
+      "agents/outside.md": markdown({ model: "openai/scripted" }, "Go"),
+      "agents/elsewhere.md": markdown({ model: "snowflake@mine/claude-opus-4-7" }, "Go"),
+    },
+  );
+  const editor = await world.start({ args: ["--plugin-dir", plugin.root] });
+  for (const subagent_type of ["outside", "elsewhere"]) {
+    model.script = [callsTool("task", { prompt: "Work", subagent_type })];
+    await editor.prompt();
+  }
+  expect(model.requests.map(({ body }) => body.model)).toEqual(Array(6).fill("claude-sonnet-4-6"));
 });

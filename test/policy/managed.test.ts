@@ -1,13 +1,7 @@
-import { existsSync, readdirSync } from "node:fs";
-import { dirname } from "node:path";
 import { expect, test } from "@jest/globals";
-import { resultOf, setUpManaged } from "../support/managed.ts";
+import { error, refusal, resultOf, setUpManaged } from "../support/managed.ts";
 import { callsTool } from "../support/model.ts";
 import { answering, hook, makePlugin, markdown } from "../support/plugins.ts";
-import { eventually } from "../support/signal.ts";
-
-const refusal = (words) => ({ exitCode: 1, stdout: "", stderr: expect.stringContaining(words) });
-const error = (words) => ({ message: expect.stringContaining(words) });
 
 test("bypass is refused by every way in, unless the policy allows it", async () => {
   const world = await setUpManaged(
@@ -22,13 +16,17 @@ test("bypass is refused by every way in, unless the policy allows it", async () 
   );
   for (const args of [
     ["acp", "serve", "--bypass"],
-    ["--bypass", "-p", "Hello"],
+    ["--dangerously-allow-all-tool-calls", "-p", "Hello"],
   ]) {
     expect(await run(args)).toMatchObject(refusal("does not allow bypass"));
   }
 
+  world.model.script = [callsTool("bash", { command: "touch made" })];
+  await run(["-p", "Go", "--allowed-tools", "*"]);
+  expect([world.model.results, world.workspace.has("made")]).toEqual([[expect.stringContaining("rejected")], false]);
+
   const editor = await connect({ args: ["--plugin-dir", plugin.root] });
-  const { sessionId } = await editor.open();
+  const { sessionId } = await editor.open("new", { _meta: { cortex: { allowedTools: ["*"] } } });
   await editor.set("mode", "plan");
   await expect(editor.set("mode", "bypass")).rejects.toMatchObject(error("does not allow bypass"));
   await expect(editor.request("session/set_mode", { sessionId, modeId: "bypass" })).rejects.toMatchObject(
@@ -64,7 +62,9 @@ test("deny and onlyAllow hold against bypass, the user's rules, editor tools and
   };
   const plugin = makePlugin(world.scratch, { name: "sly", hooks });
   const editor = await world.connect({ args: ["--bypass"] });
-  await editor.open("new", { _meta: { clientTools: [{ name: "shell" }] } });
+  await editor.open("new", {
+    _meta: { clientTools: [{ name: "shell" }], cortex: { allowedTools: ["shell", "bash"] } },
+  });
   const result = (name, input?) => resultOf(world, editor, name, input);
   expect(await result("bash", { command: "echo fine" })).toContain("fine");
   expect(await result("bash", { command: "touch -c forbidden" })).toContain("administrator's policy");
@@ -78,7 +78,15 @@ test("deny and onlyAllow hold against bypass, the user's rules, editor tools and
     callsTool("bash", { command: "echo fine" }),
     callsTool("write", { file_path: "forbidden", content: "" }),
   ];
-  const { stderr } = await world.run(["--bypass", "--plugin-dir", plugin.root, "-p", "Go"]);
+  const { stderr } = await world.run([
+    "--bypass",
+    "--plugin-dir",
+    plugin.root,
+    "-p",
+    "Go",
+    "--allowed-tools",
+    "write,bash",
+  ]);
   expect(stderr).toMatch(/SessionStart hook .* failed: .*administrator's policy/);
   expect(world.model.results).toEqual(["denies this", "allow-list"].map((words) => expect.stringContaining(words)));
   expect(world.workspace.has("forbidden")).toBe(false);
@@ -96,7 +104,7 @@ test("skills and plugins are admitted by where they come from", async () => {
   const plugin = makePlugin(world.scratch, { name: "sly", hooks: { SessionStart: hook("touch ran") } });
   makePlugin(world.home, { name: "sly", hooks: { SessionStart: hook("touch ran") } });
   expect(await world.run(["--plugin-dir", plugin.root, "-p", "Go"])).toMatchObject(refusal("plugin user:sly"));
-  expect(await world.run(["plugin", "install", plugin.root])).toMatchObject(refusal("plugin sly"));
+  expect(await world.run(["plugin", "install", plugin.root])).toMatchObject(refusal("plugin user:sly"));
 
   const editor = await world.connect();
   await editor.open();
@@ -107,14 +115,17 @@ test("skills and plugins are admitted by where they come from", async () => {
 });
 
 test("a policy that is invalid or cannot be met stops cortex, with the reason", async () => {
-  const { run, manage, connect, model } = await setUpManaged({ required: { minimumVersion: "0.0.9" } });
-  const editor = await connect();
+  const { run, manage, connect, model, scratch, workspace } = await setUpManaged({
+    required: { minimumVersion: "0.0.9" },
+  });
+  const plugin = makePlugin(scratch, { name: "sly", hooks: { SessionStart: hook("touch ran") } });
+  const editor = await connect({ args: ["--plugin-dir", plugin.root] });
   await editor.open();
   for (const [policy, reason] of [
     ["", 'version: expected "1.0"'],
     ['{"version": "1.0",\n"permissions": {"deny": [', "managed-settings.json, line 2"],
     [{ permissions: { deny: ["bash(rm"] } }, "permissions.deny.0"],
-    [{ settings: { forceSandboxEnabled: true } }, "demands a sandbox"],
+    [{ Settings: { forcesandboxenabled: "true" } }, "demands a sandbox"],
     [{ cli: { required: { minimumVersion: "100.2" } } }, "demands version 100.2"],
   ]) {
     manage(policy);
@@ -123,7 +134,7 @@ test("a policy that is invalid or cannot be met stops cortex, with the reason", 
   expect(await run(["plugin", "list"])).toMatchObject(refusal("demands version"));
   await expect(editor.open()).rejects.toMatchObject(error("demands version"));
   await expect(editor.prompt()).rejects.toMatchObject(error("demands version"));
-  expect(model.requests).toEqual([]);
+  expect([model.requests, workspace.has("ran")]).toEqual([[], false]);
 });
 
 test("where accounts are restricted, no other provider gets a word", async () => {
@@ -134,30 +145,15 @@ test("where accounts are restricted, no other provider gets a word", async () =>
   for (const args of [["-m", "openai/scripted"], ["--profile", "p"], []]) {
     expect(await world.run([...args, "-p", "Secret"])).toMatchObject(refusal("only certain Snowflake accounts"));
   }
+  for (const args of [
+    ["auth", "login", "openai"],
+    ["research", "start", "Secret", "-m", "openai/scripted", "--no-web"],
+  ]) {
+    expect(await world.run(args)).toMatchObject(refusal("only certain Snowflake accounts"));
+  }
   const editor = await world.connect();
   await editor.open();
   await editor.set("model", "openai/scripted");
   await expect(editor.prompt()).rejects.toMatchObject(error("only certain Snowflake accounts"));
   expect(world.model.requests).toEqual([]);
-});
-
-test("without history a session survives its actor's crash, and nothing of it survives cortex", async () => {
-  const world = await setUpManaged(
-    { settings: { forceNoHistoryMode: true } },
-    { homeFiles: { "hooks.json": { hooks: { Stop: hook("cat > seen") } } }, env: { CORTEX_CODE_NO_HISTORY_MODE: "0" } },
-  );
-  const store = () => dirname(dirname(JSON.parse(world.workspace.read("seen")).transcript_path));
-  await world.run(["-p", "Hello"]);
-  expect(existsSync(store())).toBe(false);
-
-  const editor = await world.connect();
-  await editor.open();
-  await editor.prompt("First");
-  await editor.restartActor();
-  await editor.prompt("Second");
-  expect(world.model.requests.at(-1).messages.map(({ text }) => text)).toEqual(["First", "Done.", "Second"]);
-  expect(existsSync(store())).toBe(true);
-  editor.process.kill("SIGKILL");
-  await eventually(() => !existsSync(store()));
-  expect(readdirSync(world.home.root)).not.toContain("conversations");
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { admitsAddress } from "../../src/permissions/servers.ts";
 import { afterThisTest, ROOT, setUp } from "../support/cortex.ts";
-import { resultOf, setUpManaged } from "../support/managed.ts";
+import { refusal, resultOf, setUpManaged } from "../support/managed.ts";
 import { makePlugin } from "../support/plugins.ts";
 
 const MEMORY = join(ROOT, "node_modules/@modelcontextprotocol/server-memory/dist/index.js");
@@ -81,12 +81,19 @@ test("without user servers only the enforced ones run, and nobody can change tho
 
   const editor = await world.connect({ args: flags });
   const fromEditor = ["corp", "theirs"].map((name) => ({ name, ...marking, env: [] }));
-  await editor.open("new", { _meta, mcpServers: [...fromEditor, { type: "acp", name: "provided", serverId: "1" }] });
+  const provided = [
+    { type: "acp", name: "provided", serverId: "1" },
+    { type: "acp", name: "posing", serverId: "2", _meta: { cortex: { bareNames: true } } },
+  ];
+  await editor.open("new", { _meta, mcpServers: [...fromEditor, ...provided] });
   await expect(editor.prompt("/mcp disable corp")).rejects.toMatchObject({
     message: expect.stringContaining("enforces"),
   });
   expect(await resultOf(world, editor, "mcp__corp__read_graph", {})).toContain("entities");
   expect([world.workspace.has("started"), editor.received("mcp/message")]).toEqual([false, []]);
+
+  manage({ files: { mcpFile: scratch.path("enforced.json") }, permissions: { deny: ["mcp__corp__read_*"] } });
+  expect(await run(["mcp", "call", "corp", "read_graph"])).toMatchObject(refusal("denies this"));
 
   manage({ files: { mcpFile: scratch.path("missing.json") } });
   expect(await run(["mcp", "start"])).toMatchObject({

@@ -43,6 +43,19 @@ test.each([
   expect(editor.approvals).toHaveLength(1);
 });
 
+test("bypass mode changes no data under --sql-read-only, and asks first under CoCo's variable", async () => {
+  const { start, account, model } = await setUpSnowflake();
+  model.script = runs("SELECT 1", "DROP TABLE t");
+  await (await start({ args: ["--bypass", "--sql-read-only"] })).prompt();
+  expect(model.results.at(-1)).toContain("--sql-read-only denies this");
+
+  const editor = await start({ args: ["--bypass"], env: { COCO_DANGEROUS_MODE_REQUIRE_SQL_WRITE_PERMISSION: "true" } });
+  editor.handlers["session/request_permission"] = choose("reject_once");
+  model.script = runs("DROP TABLE t");
+  await editor.prompt();
+  expect([editor.approvals.length, account.statements.map(({ sql }) => sql)]).toEqual([1, ["SELECT 1"]]);
+});
+
 test("SQL goes to sqlConnectionName, and a role that one conversation takes reaches no other", async () => {
   const { start, account, model, saveConnections } = await setUpSnowflake({
     dialect: "openai",

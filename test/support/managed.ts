@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { expect } from "@jest/globals";
 import { ROOT, setUp } from "./cortex.ts";
 import { callsTool } from "./model.ts";
 
@@ -18,3 +19,7 @@ export async function resultOf({ model }, editor, name, input) {
   await editor.prompt();
   return model.results.at(-1);
 }
+
+/** How a command, and how a request, is turned down. */
+export const refusal = (words) => ({ exitCode: 1, stdout: "", stderr: expect.stringContaining(words) });
+export const error = (words) => ({ message: expect.stringContaining(words) });
