@@ -4,6 +4,7 @@ import { type Access, type Need, needsOf } from "./needs.ts";
 import type { Guard, Project } from "./paths.ts";
 import type { Effect, Rule } from "./rules.ts";
 import { spellings } from "./shell.ts";
+import { fits } from "./wildcards.ts";
 
 export type Mode = "standard" | "plan" | "bypass";
 
@@ -127,10 +128,13 @@ function matches(rule: Rule, tool: string, need: Need, { cwd }: Project): boolea
     return rule.namesTool(...tools) && paths.some((path) => rule.matchesPath(path, cwd.real));
   }
   if (!rule.namesTool(tool)) return false;
-  if (rule.filter && need.type === "tool" && need.host) return rule.matchesHost(need.host);
-  // A restriction that cannot be applied as written is not dropped. One that fits `read` is about paths.
-  if (rule.filter && need.type === "tool" && need.isOpaque) return rule.effect !== "allow" && !rule.namesTool("read");
-  if (!rule.filter || need.type !== "command") return !rule.filter;
+  if (!rule.filter || need.type === "unclear") return !rule.filter;
+  if (need.type === "tool") {
+    if (need.host) return rule.matchesHost(need.host);
+    if (need.subject) return fits(rule.filter, need.subject);
+    // A restriction that cannot be applied as written is not dropped. One that fits `read` is about paths.
+    return need.isOpaque === true && rule.effect !== "allow" && !rule.namesTool("read");
+  }
   const forms = rule.effect === "allow" ? [need.words] : [need.words, ...spellings(need.words)];
   return forms.some((words) => rule.matchesCommand(words));
 }

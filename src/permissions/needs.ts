@@ -9,8 +9,8 @@ import { parseShell, spellings } from "./shell.ts";
 
 /** What a tool call will do. */
 export type Access =
-  /** Nothing outside the session. */
-  | { type: "none" }
+  /** Nothing outside the session. `subject` is the skill or the agent that is called for. */
+  | { type: "none"; subject?: string }
   | { type: "read" | "write"; target: Target }
   | { type: "command"; command: string }
   /** SQL that may change something. */
@@ -23,7 +23,7 @@ export type Access =
 
 export type Need =
   /** `isOpaque` where no filter can tell one use of the tool from another. */
-  | { type: "tool"; free: boolean; host?: string; isOpaque?: boolean; changes?: boolean }
+  | { type: "tool"; free: boolean; host?: string; subject?: string; isOpaque?: boolean; changes?: boolean }
   /** `inspects` changes nothing, although it is not harmless enough to be free. */
   | { type: "command"; words: string[]; free: boolean; inspects: boolean }
   | { type: "unclear" }
@@ -58,7 +58,9 @@ export function needsOf(access: Access, cwd: string): Need[] {
       return [{ type: "tool", free: false, isOpaque: true }];
     case "host":
       return [{ type: "tool", free: false, host: access.host }];
-    default:
+    case "none":
+      return [{ type: "tool", free: true, subject: access.subject }];
+    case "leave_plan":
       return [{ type: "tool", free: true }];
   }
 }

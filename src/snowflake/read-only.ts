@@ -63,6 +63,6 @@ export function onlyReads(sql: string): boolean {
   return tokens.every((token, index) => {
     if (CHANGING.test(token.replaceAll('"', ""))) return false;
     const isCall = tokens[index + 1] === "(" && /^["\w]/.test(token);
-    return !isCall || (HARMLESS.has(token) && tokens[index - 1] !== ".");
+    return !isCall || (HARMLESS.has(token) && !/^[.!]$/.test(tokens[index - 1] ?? ""));
   });
 }

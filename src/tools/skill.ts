@@ -25,7 +25,7 @@ export function skillTools(skills: Prompt[]): Tool[] {
       if (!skill) throw new Failure("not_found", `There is no skill "${name}". The skills are: ${known()}.`);
       return {
         title: `Load the skill ${skill.name}`,
-        access: { type: "none" },
+        access: { type: "none", subject: skill.name },
         run: async () => ({ text: await skillText(skill), shown: [] }),
       };
     },

@@ -34,7 +34,7 @@ export function taskTool(
         throw new Failure("invalid", `There is no sub-agent "${name}". There are:\n${choices}`);
       return {
         title: `Task: ${description ?? prompt}`,
-        access: { type: "none" },
+        access: { type: "none", subject: kind?.name },
         run: async () => ({
           text: await delegate({ toolCallId: callId, prompt, kind }, signal),
           maxBytes: MAX_RESULT_LENGTH,

@@ -24,10 +24,12 @@ function effect(call, rules = {}, mode = "standard") {
   const [, tool, rest] = /^(\S+) ?(.*)$/s.exec(fill(call));
   const path = rest.startsWith("/") ? rest : workspace.path(rest);
   const type =
-    { read: "read", grep: "read", edit: "write", write: "write", bash: "command", web_fetch: "host" }[tool] ?? "call";
+    { read: "read", grep: "read", edit: "write", write: "write", bash: "command", web_fetch: "host", skill: "none" }[
+      tool
+    ] ?? "call";
   return judge(
     tool,
-    { type, command: rest, host: rest, target: target(path) },
+    { type, command: rest, host: rest, subject: rest, target: target(path) },
     {
       mode,
       project: new Project(workspace.root, [], scratch.path("output")),
@@ -279,4 +281,8 @@ test("a filter that its tool cannot apply restricts every call, and allows none"
     { allow: ["mcp__a__get(x)", "mcp__b__*"], deny: ["mcp__b__drop(users)", "*(private)"] },
     { allow: ["mcp__b__get"], ask: ["mcp__a__get"], deny: ["mcp__b__drop", "read private/c"] },
   );
+});
+
+test("a rule may name one skill", () => {
+  check({ deny: ["Skill(deploy-*)"] }, { allow: ["skill review"], deny: ["skill deploy-prod"] });
 });

@@ -37,7 +37,7 @@ test("a session survives its actor's crash and can be rewound, and nothing of it
   await editor.open("load", { sessionId });
   await editor.prompt("Next");
   expect(model.requests.at(-1).messages[0].text).toBe("A ZEBRA");
-  await editor.prompt("/rewind 1");
+  await editor.prompt("/rewind 2");
   expect(workspace.read("note")).toBe("ZEBRA");
 
   const store = dirname(dirname(JSON.parse(workspace.read("seen")).transcript_path));
