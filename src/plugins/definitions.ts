@@ -14,6 +14,8 @@ export type Sort = "skills" | "commands" | "agents";
 
 const MAX_DEPTH = 3;
 const DESCRIPTION_LENGTH = 1024;
+/** The last three are nicknames in Claude Code, which no provider knows. */
+const SESSIONS_MODEL = /^(auto|inherit|sonnet|opus|haiku)$/i;
 
 /** `place` is a folder of them, or a single one. */
 export function definitionFiles(sort: Sort, place: string, depth = 0): string[] {
@@ -70,7 +72,7 @@ export async function readDefinition(sort: Sort, path: string): Promise<{ prompt
       description,
       prompt: body,
       tools: !tools?.length || tools.includes("*") ? undefined : tools,
-      model: model === "auto" || model === "inherit" ? undefined : model || undefined,
+      model: model && !SESSIONS_MODEL.test(model) ? model : undefined,
     },
   };
 }

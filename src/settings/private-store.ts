@@ -9,6 +9,8 @@ import { cortexHome, storing } from "./home.ts";
 /** How the actors in other processes learn of the folder. */
 export const PRIVATE_STORE_VARIABLE = "CORTEX_PRIVATE_STORE";
 const IN_MEMORY = "/dev/shm";
+/** Input ends when this process does, however it ends. Its actors have half a second more, and may write a last line. */
+const SWEEP = 'read -r _; /bin/rm -rf "$0"; /bin/sleep 0.7; /bin/rm -rf "$0"';
 
 let isSettled = false;
 let isOwn = false;
@@ -33,8 +35,7 @@ export function keepNoHistory(): void {
   process.env[PRIVATE_STORE_VARIABLE] = folder;
   isOwn = true;
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-  // For a process that is killed: its end closes the pipe.
-  const sweeper = spawn("/bin/sh", ["-c", 'read -r _; exec /bin/rm -rf "$0"', folder], {
+  const sweeper = spawn("/bin/sh", ["-c", SWEEP, folder], {
     detached: true,
     env: {},
     stdio: ["pipe", "ignore", "ignore"],

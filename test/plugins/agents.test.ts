@@ -21,7 +21,10 @@ test("a plugin's agent has its own prompt and tools, under the policy, the sessi
     PreToolUse: hook("! grep -q hooked || exit 2", "Bash"),
     SubagentStop: hook(`grep -q '"stop_hook_active":true' || { echo Check them >&2; exit 2; }`, "maker"),
   };
-  const maker = markdown({ description: "Makes files", tools: "Read, WebFetch, Bash(touch:*)" }, "You make files.");
+  const maker = markdown(
+    { description: "Makes files", model: "sonnet", tools: "Read, WebFetch, Bash(touch:*)" },
+    "You make files.",
+  );
   const plugin = makePlugin(world.scratch, { name: "p", hooks }, { "agents/maker.md": maker });
   const editor = await world.connect({ args: ["--bypass", "--plugin-dir", plugin.root] });
   await editor.open("new", { _meta: { cortex: { disallowedTools: ["bash(touch disallowed)"] } } });
@@ -29,7 +32,7 @@ test("a plugin's agent has its own prompt and tools, under the policy, the sessi
 
   const [parent, first, second, third] = model.requests;
   expect(JSON.stringify(parent.tools)).toContain("maker: Makes files");
-  expect(first.system).toContain("You make files.");
+  expect([first.system, first.body.model]).toEqual([expect.stringContaining("You make files."), "scripted"]);
   expect(first.tools.map(({ name }) => name).sort()).toEqual(["bash", "read", "web_fetch"]);
   expect(second.messages.slice(-4).map(({ text }) => text)).toEqual(
     ["the agent maker", "administrator's policy", "--disallowed-tools", "A hook blocked"].map((words) =>

@@ -17,6 +17,7 @@ test("hooks run at each event, with the facts on stdin and without the model's k
     "Notification",
     "PostToolUse",
     "Stop",
+    "PreCompact",
     "SessionEnd",
   ];
   const record = hook('cat >> "$CORTEX_PROJECT_DIR/log"; echo "key=$OPENAI_API_KEY."');
@@ -24,6 +25,7 @@ test("hooks run at each event, with the facts on stdin and without the model's k
     model: [callsTool("bash", { command: "printf out" })],
   });
   await editor.prompt("Hello");
+  await editor.prompt("/compact the plan");
   await editor.request("session/close", { sessionId: editor.sessionId });
   const heard = workspace
     .read("log")
@@ -32,6 +34,7 @@ test("hooks run at each event, with the facts on stdin and without the model's k
     .map((line) => JSON.parse(line));
   expect(heard.map((facts) => facts.hook_event_name)).toEqual(events);
   expect(heard[1].prompt).toBe("Hello");
+  expect(heard[7]).toMatchObject({ trigger: "manual", custom_instructions: "the plan" });
   expect(heard[5]).toMatchObject({
     session_id: editor.sessionId,
     cwd: workspace.root,
