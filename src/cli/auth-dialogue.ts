@@ -49,7 +49,7 @@ export function terminalDialogue(): Dialogue & { close: () => void } {
       isHidden = hidden;
       const { value } = await lines.next();
       isHidden = true;
-      if (hidden || !process.stdin.isTTY) process.stdout.write("\n");
+      if (hidden || value === undefined || !process.stdin.isTTY) process.stdout.write("\n");
       return value;
     },
     close: () => reader?.close(),
