@@ -18,6 +18,9 @@ export type Chain = {
   methods: Map<string, (request: Request) => unknown>;
 };
 
+/** The end of a chain: the link that this kind of agent needs before it, and the agent. */
+export type AgentEnd = { link: CreateLink; agent: Chain["agent"]; close: () => Promise<void> };
+
 /** Several links as one. */
 export function joined(links: CreateLink[]): CreateLink {
   return ({ toEditor, toAgent }) => {

@@ -108,20 +108,3 @@ export function recordedTurns(entries: Entry[]): { turns: HistoryTurn[]; isCut: 
   }
   return { turns: open ? [...turns, open.turn] : turns, isCut: open !== undefined };
 }
-
-/** Turns as one block of context, for an agent that cannot be given them as history. */
-export function asContext(preface: string, turns: HistoryTurn[]): ContentBlock {
-  const lines = turns.map(({ role, content }) => {
-    const words = content.map(describe).join("\n\n");
-    return `<${role}>\n${words.replace(/<(?=\/?(user|assistant|earlier-conversation)>)/g, "&lt;")}\n</${role}>`;
-  });
-  return injected(`<earlier-conversation>\n${preface}\n${lines.join("\n")}\n</earlier-conversation>`);
-}
-
-function describe(block: ContentBlock): string {
-  if (block.type === "text") return block.text;
-  if (block.type === "resource_link") return `[${block.uri}]`;
-  return block.type === "resource" && "text" in (block.resource ?? {})
-    ? String((block.resource as { text: string }).text)
-    : `[${block.type}]`;
-}

@@ -1,6 +1,6 @@
 /** Which proxies the user has named, on the command line and in `settings.json`. */
 import { accessSync, constants, existsSync, readFileSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { dirname, parse, resolve } from "node:path";
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
 import { expandTilde } from "../settings/home.ts";
@@ -9,6 +9,8 @@ import { settingsFile } from "../settings/settings-file.ts";
 
 /** From the command line. */
 export type ChainOptions = { proxy?: string[]; defaultProxies?: boolean; agent?: string };
+
+const SCRIPT = /^[^-].*\.([mc]?js|py|sh)$/;
 
 const grant = z.enum(["approvals", "mode", "files", "terminal", "host"]);
 export type Grant = z.infer<typeof grant>;
@@ -38,10 +40,12 @@ export type ProxySpec = Pick<Entry, "grants" | "timeoutMs"> & {
   kind: "built-in" | "module" | "program";
   name: string;
   argv: string[];
+  /** Where a program starts. */
+  folder: string;
 };
 
 /** Splits a command line at spaces, as a shell does. Quotes and backslashes work, and nothing is expanded but `~`. */
-export function wordsOf(line: string): string[] {
+export function argvOf(line: string): string[] {
   if (existsSync(expandTilde(line)) && line.includes("/")) return [expandTilde(line)];
   const word = /(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/gs;
   const words = line.match(word) ?? [];
@@ -67,24 +71,27 @@ function isModule(path: string): boolean {
   }
 }
 
+/** After the word that tells most: its script, the built-in that it runs, or else its command. */
+function nameOf(argv: string[], builtIns: string[]): string {
+  const word = argv.findLast((word) => builtIns.includes(word) || SCRIPT.test(word)) ?? argv[0] ?? "";
+  return parse(word)
+    .name.replace(/[^\w-]/g, "-")
+    .slice(0, 40);
+}
+
 /** In the settings, a relative path is relative to that file: never to a project, which could supply its own. */
 function specOf({ use, name, grants, timeoutMs }: Entry, folder: string, builtIns: string[]): ProxySpec {
-  if (builtIns.includes(use)) return { kind: "built-in", name: use, argv: [use], grants, timeoutMs };
+  if (builtIns.includes(use)) return { kind: "built-in", name: use, argv: [use], folder, grants, timeoutMs };
   const whole = resolve(folder, expandTilde(use));
-  const words = isModule(whole) && existsSync(whole) ? [whole] : wordsOf(use);
+  const words = isModule(whole) && existsSync(whole) ? [whole] : argvOf(use);
   const isPath = (word: string): boolean =>
-    /^\.\.?\//.test(word) ||
-    (/^[^-].*\.([mc]?js|py|sh)$/.test(word) && (words.length === 1 || existsSync(resolve(folder, word))));
+    /^\.\.?\//.test(word) || (SCRIPT.test(word) && (words.length === 1 || existsSync(resolve(folder, word))));
   const argv = words.map((word) => (isPath(word) ? resolve(folder, word) : word));
-  const telling = argv.findLast((word) => builtIns.includes(word) || /\.([mc]?js|py|sh)$/.test(word)) ?? argv[0] ?? "";
-  const derived = basename(telling)
-    .replace(/\.\w+$/, "")
-    .replace(/[^\w-]/g, "-")
-    .slice(0, 40);
   return {
     kind: argv.length === 1 && isModule(argv[0] ?? "") ? "module" : "program",
-    name: name ?? derived,
+    name: name ?? nameOf(argv, builtIns),
     argv,
+    folder,
     grants,
     timeoutMs,
   };

@@ -45,15 +45,29 @@ export class Traffic {
    * `onResponse` returns. Until then, other messages about the session `holding` wait.
    */
   forward(request: Request, onResponse: OnResponse, holding?: string): void {
-    this.#awaited.set(request.id, { onResponse, holding });
-    if (holding !== undefined) this.#held.set(holding, []);
+    this.#await(request.id, onResponse, holding);
     this.#neighbours.toAgent(request);
+  }
+
+  /** The same, for a request that takes time to make ready. If `prepare` fails, that is the response. */
+  forwardLater(
+    { id }: Request,
+    holding: string | undefined,
+    prepare: () => Promise<{ request: Request; onResponse: OnResponse }>,
+  ): void {
+    this.#await(id, (response) => response, holding);
+    prepare().then(
+      ({ request, onResponse }) => {
+        this.#awaited.set(id, { onResponse, holding });
+        this.#neighbours.toAgent(request);
+      },
+      (error) => this.respond(failure(id, rpcError(error))),
+    );
   }
 
   /** Answers a request with what `work` gives. Until then, other messages about the session `holding` wait. */
   serve({ id }: Request, holding: string | undefined, work: () => Promise<unknown>): Promise<void> {
-    this.#awaited.set(id, { onResponse: (response) => response, holding });
-    if (holding !== undefined) this.#held.set(holding, []);
+    this.#await(id, (response) => response, holding);
     return work().then(
       (result) => this.respond(success(id, result)),
       (error) => this.respond(failure(id, rpcError(error))),
@@ -72,6 +86,11 @@ export class Traffic {
     const held = this.#held.get(holding) ?? [];
     this.#held.delete(holding);
     for (const message of held) this.fromEditor(message);
+  }
+
+  #await(id: Id, onResponse: OnResponse, holding: string | undefined): void {
+    this.#awaited.set(id, { onResponse, holding });
+    if (holding !== undefined) this.#held.set(holding, []);
   }
 
   /** True if the request was still waiting here, and so is answered here. */

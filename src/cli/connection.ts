@@ -3,7 +3,7 @@ import { createEndpoint, type EndpointSurroundings } from "../acp/endpoint.ts";
 import type { AgentOptions } from "../acp/sessions.ts";
 import { atMost } from "../actors/cancellation.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
-import { type Chain, conduct, type Neighbours } from "../chain/conductor.ts";
+import { type AgentEnd, conduct, joined, type Neighbours } from "../chain/conductor.ts";
 import { EditorPipe } from "../chain/editor-pipe.ts";
 import { inspectionMethods } from "../chain/inspection.ts";
 import { Recorder } from "../chain/recorder/recorder.ts";
@@ -12,7 +12,6 @@ import type { ChainOptions } from "../chain/specs.ts";
 import { ownHistory } from "../chain/table/own-history.ts";
 import { SessionTable } from "../chain/table/session-table.ts";
 import { inWorkdir } from "../chain/workdir.ts";
-import { checkOutsideProgram } from "../permissions/restrictions.ts";
 import { createProxies } from "./proxy-chain.ts";
 
 /** A script may send its requests and close its end at once. They get this long before they are cancelled. */
@@ -26,13 +25,10 @@ export type Connection = {
   close: (withinMs: number) => Promise<void>;
 };
 
-/** The end of the chain: the links that this kind of agent needs, and the agent. */
-type AgentEnd = Pick<Chain, "links" | "agent"> & { close: () => Promise<void> };
-
 function ownAgent(options: AgentOptions, records: Records, around: EndpointSurroundings): AgentEnd {
   const { connect, close } = createEndpoint(options, around);
   return {
-    links: [(neighbours) => new SessionTable(neighbours, records, { isOwn: true }), ownHistory],
+    link: joined([(neighbours) => new SessionTable(neighbours, records, { isOwn: true }), ownHistory]),
     agent: connect,
     close,
   };
@@ -44,7 +40,6 @@ export async function connect(
   chain: ChainOptions,
   { input, output, supervisor, log }: Ends,
 ): Promise<Connection> {
-  if (chain.agent !== undefined) await checkOutsideProgram("an outside agent");
   const pipe = new EditorPipe(input, output);
   const records = new Records();
   // A proxy waits only for the editor, and the agent for them all, so that no two can wait for each other.
@@ -57,7 +52,7 @@ export async function connect(
   const end =
     chain.agent === undefined
       ? ownAgent(options, records, around)
-      : (await import("./proxy-agent.ts")).outsideAgent(chain.agent, options, records, around);
+      : await (await import("./proxy-agent.ts")).outsideAgent(chain.agent, options, records, around);
 
   let recorder: Recorder | undefined;
   const record = (neighbours: Neighbours): Recorder => {
@@ -67,7 +62,7 @@ export async function connect(
   pipe.listen(
     conduct({
       toEditor: (message) => pipe.send(message),
-      links: [record, ...inWorkdir(options.workdir), ...proxies.links, ...end.links],
+      links: [record, ...inWorkdir(options.workdir), ...proxies.links, end.link],
       agent: end.agent,
       methods: inspectionMethods(supervisor),
     }),

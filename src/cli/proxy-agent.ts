@@ -1,26 +1,72 @@
 /** The end of the chain under `--agent`. */
 import type { AgentOptions } from "../acp/sessions.ts";
-import type { Chain } from "../chain/conductor.ts";
+import { Failure } from "../actors/failure.ts";
+import { ProxyLink } from "../chain/api/proxy-link.ts";
+import { Bridge } from "../chain/bridge/bridge.ts";
+import { hostProxy } from "../chain/bridge/host-proxy.ts";
+import { type AgentEnd, joined } from "../chain/conductor.ts";
 import type { Deliver } from "../chain/json-rpc.ts";
 import { OutsideAgent } from "../chain/outside/outside-agent.ts";
 import type { PeerSurroundings } from "../chain/outside/peer.ts";
 import type { Records } from "../chain/records.ts";
-import { wordsOf } from "../chain/specs.ts";
+import { argvOf } from "../chain/specs.ts";
 import { SessionTable } from "../chain/table/session-table.ts";
+import { McpHub } from "../mcp/hub.ts";
+import { checkOutsideProgram } from "../permissions/restrictions.ts";
+import { extensionsFor } from "../plugins/load.ts";
+import { mcpSearchChild } from "../research/mcp-search.ts";
+import { privateStore } from "../settings/private-store.ts";
+import { judgeFor } from "./proxy-permissions.ts";
 
-export function outsideAgent(
+/** What cortex cannot hold another agent to is refused, and not ignored. */
+function refuse(demands: Record<string, unknown>): void {
+  const [demand] = Object.entries(demands).find(([, isMade]) => isMade) ?? [];
+  if (demand)
+    throw new Failure("invalid", `cortex cannot hold another agent to ${demand}. Leave out that, or --agent.`);
+}
+
+export async function outsideAgent(
   command: string,
-  _options: AgentOptions,
+  options: AgentOptions,
   records: Records,
   around: PeerSurroundings,
-): Pick<Chain, "links" | "agent"> & { close: () => Promise<void> } {
-  const argv = wordsOf(command);
+): Promise<AgentEnd> {
+  await checkOutsideProgram("an outside agent");
+  refuse({
+    "--model": options.model,
+    "--bypass": options.bypass,
+    "--allowed-tools": options.allowedTools,
+    "--disallowed-tools": options.disallowedTools,
+    "--sql-read-only": options.sqlReadOnly,
+    "no-history mode": privateStore(),
+  });
+  const argv = argvOf(command);
+  const { supervisor, log } = around;
+  const hub = new McpHub(supervisor);
+  supervisor.add(mcpSearchChild(hub));
+
+  let bridge: Bridge;
+  const commands = hostProxy(supervisor, (sessionId) => bridge.session(sessionId));
   return {
-    links: [(neighbours) => new SessionTable(neighbours, records, { isOwn: false })],
+    link: joined([
+      (neighbours) => new ProxyLink("cortex", commands, neighbours, log),
+      (neighbours) => {
+        bridge = new Bridge(neighbours, {
+          hub,
+          judge: judgeFor(options),
+          serverFiles: async ({ cwd, _meta }) => {
+            refuse({ "_meta.cortex.disallowedTools": Object(_meta?.cortex).disallowedTools?.length });
+            return (await extensionsFor(cwd, options)).servers;
+          },
+        });
+        return bridge;
+      },
+      (neighbours) => new SessionTable(neighbours, records, { isOwn: false }),
+    ]),
     agent(toEditor): Deliver {
       const agent = new OutsideAgent(argv, toEditor, around);
       return (message) => agent.fromEditor(message);
     },
-    close: async () => {},
+    close: () => bridge.close(),
   };
 }

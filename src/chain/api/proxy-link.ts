@@ -115,7 +115,7 @@ export class ProxyLink implements Link {
       this.#sessions.set(id, session);
       editor.send(response);
       void this.#heed(() => this.#proxy.opened?.(session, how));
-      session.deliverInbox();
+      void session.deliverInbox();
       if (this.#proxy.commands) setTimeout(() => this.#listCommandsIfAlone(session), COMMANDS_DELAY_MS).unref?.();
     });
   }

@@ -130,8 +130,11 @@ export type Session<State = unknown> = {
   say(markdown: string): void;
   /** Shows a notice, in or between turns, if the editor takes notices. */
   notify(title: string): void;
-  /** Starts a turn when the session is idle. If the editor has not agreed to that, it joins the next prompt. */
-  startTurn(turn: AgentTurn): void;
+  /**
+   * Starts a turn when the session is idle, and resolves when it has ended. If the editor has not agreed to that,
+   * it joins the next prompt, and this resolves at once.
+   */
+  startTurn(turn: AgentTurn): Promise<void>;
   /** Adds an event to the latest turn in `_symmacp/state`. */
   record(event: ConversationEvent): void;
   /** Adds metadata to `_symmacp/state`: to the whole, or to the latest prompt or its answer. */

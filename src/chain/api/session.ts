@@ -95,21 +95,18 @@ export class ProxySession implements Session {
     return this.#around[to].request(method, { sessionId: this.id, ...params });
   }
 
-  startTurn({ key, prompt, notice }: AgentTurn): void {
+  async startTurn({ key, prompt, notice }: AgentTurn): Promise<void> {
     const { inbox, keys } = this.#kept;
     if (key !== undefined && keys.includes(key)) return;
     this.#keep({ inbox: [...inbox, { prompt, notice }], keys: keys.concat(key ?? []).slice(-REMEMBERED_KEYS) });
-    if (!this.deliverInbox()) this.notify(notice ?? `${this.#around.name} has something to add to your next prompt.`);
+    if (symmacpOf(this.client).agentTurns) await this.deliverInbox();
+    else this.notify(notice ?? `${this.#around.name} has something to add to your next prompt.`);
   }
 
-  /** Starts a turn for what is waiting. False if the editor does not allow that. */
-  deliverInbox(): boolean {
-    if (!symmacpOf(this.client).agentTurns) return false;
-    this.queue.add({
-      alone: true,
-      run: () => (this.#kept.inbox.length > 0 && !this.#closed ? this.#runTurn() : undefined),
-    });
-    return true;
+  /** Runs a turn for what is waiting, if the editor allows that. */
+  async deliverInbox(): Promise<void> {
+    if (!symmacpOf(this.client).agentTurns || this.#kept.inbox.length === 0) return;
+    await new Promise<void>((done) => this.queue.add({ alone: true, run: () => this.#runTurn().finally(done) }));
   }
 
   /** What is waiting, for a prompt that is about to leave. `putBack` is for one that the agent refuses. */
@@ -143,6 +140,7 @@ export class ProxySession implements Session {
   }
 
   async #runTurn(): Promise<void> {
+    if (this.#kept.inbox.length === 0 || this.#closed) return;
     const turnId = `${this.#around.name}-${Math.random().toString(36).slice(2)}`;
     this.#tell(SYMMACP.turnStarted, { turnId });
     const ending = await this.request("agent", "session/prompt", { prompt: this.takeInbox().blocks }).then(

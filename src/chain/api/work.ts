@@ -41,8 +41,10 @@ function openSubSession(
   around: Surroundings,
 ): Promise<string> {
   const { cwd, additionalDirectories } = parent.params;
+  // The rules that bind its parent.
+  const _meta = { ...context._meta, cortex: parent.params._meta?.cortex };
   const params = withSymmacp(
-    { mcpServers: [], ...context, cwd, additionalDirectories },
+    { mcpServers: [], ...context, cwd, additionalDirectories, _meta },
     { parent: parent.id, history },
   );
   return new Promise((resolve, reject) =>

@@ -5,7 +5,7 @@ import { fieldsOf, listOf, opensSession, symmacpOf } from "../symmacp.ts";
 
 /**
  * Keeps a sandboxed module from reaching the host through the agent. A session that it opens can name only the
- * folders, servers and sessions that the editor named, or that it opened itself.
+ * folders, servers, settings and sessions that the editor named, or that it opened itself.
  */
 export class Confines {
   readonly #known: unknown[] = [];
@@ -35,12 +35,13 @@ export class Confines {
   }
 }
 
-/** A server over ACP starts nothing and reaches nothing. */
+/** A server over ACP starts nothing and reaches nothing. Some agents take commands to run from `_meta`. */
 function reachOf(request: Request): unknown[] {
-  const { cwd, additionalDirectories } = fieldsOf(request.params);
+  const { cwd, additionalDirectories, _meta } = fieldsOf(request.params);
   return [
     cwd,
     ...listOf(additionalDirectories),
     ...serversIn(request).filter((server) => fieldsOf(server).type !== "acp"),
+    ...Object.entries(fieldsOf(_meta)).filter(([key]) => !["symmacp", "clientTools", "cortex"].includes(key)),
   ];
 }

@@ -23,42 +23,20 @@ import { Port } from "../port.ts";
 import { commandIn, injected, promptIn, text } from "../prompts.ts";
 import { serversIn, withoutPrivileges } from "../server-entries.ts";
 import type { Grant, ProxySpec } from "../specs.ts";
-import { fieldsOf, listOf, opensSession } from "../symmacp.ts";
+import { fieldsOf, opensSession } from "../symmacp.ts";
 import { Confines } from "./confines.ts";
+import { needOf } from "./needs.ts";
 
 const PERMISSION = "session/request_permission";
-const MODE_COMMAND = /^\s*\/(bypass|plan)(-off)?(?=\s|$)/;
-
-/** The grant that a message needs, and the part of it that must be as it was given. */
-function needOf(
-  message: Request | Notification,
-  towards: "editor" | "agent",
-): { grant: Grant; what: unknown } | undefined {
-  const { method } = message;
-  const { _meta, sessionId, ...params } = fieldsOf(message.params);
-  if (towards === "editor") {
-    const what = [method, params];
-    if (method.startsWith("terminal/")) return { grant: "terminal", what };
-    const usesEditor =
-      method.startsWith("fs/") || method === "_cortex/client_tool" || (method === "mcp/message" && isRequest(message));
-    return usesEditor ? { grant: "files", what } : undefined;
-  }
-  const setsMode =
-    method === "session/set_mode" || (method === "session/set_config_option" && params.configId !== "model");
-  if (setsMode) return { grant: "mode", what: [method, params] };
-  if (opensSession(message) && listOf(params.configOptions).length > 0)
-    return { grant: "mode", what: params.configOptions };
-  const commands =
-    method === "session/prompt"
-      ? listOf(params.prompt).flatMap((block) => MODE_COMMAND.exec(String(fieldsOf(block).text))?.[0].trim() ?? [])
-      : [];
-  return commands.length > 0 ? { grant: "mode", what: commands } : undefined;
-}
 
 /** What makes two permission requests the same question. */
 function questionOf({ params }: Request): unknown {
   const { toolCall, options } = fieldsOf(params);
   return { toolCall, options };
+}
+
+function rulesIn({ params }: Request): unknown {
+  return fieldsOf(fieldsOf(params)._meta).cortex;
 }
 
 export function guarded(spec: ProxySpec, createLink: CreateLink): CreateLink {
@@ -77,6 +55,8 @@ class Guard implements Link {
   readonly #questions = new Map<Id, { request: Request; answer?: Response }>();
   readonly #commands = new Map<Id, { sessionId: unknown; block: ContentBlock & { type: "text" } }>();
   readonly #privilegedServers: unknown[] = [];
+  /** Each `_meta.cortex` with which a session was to be opened, the latest last. It holds that session's tool rules. */
+  #rules: unknown[] = [];
 
   constructor(spec: ProxySpec, createLink: CreateLink, { toEditor, toAgent }: Neighbours) {
     this.#spec = spec;
@@ -102,7 +82,7 @@ class Guard implements Link {
   }
 
   #given(request: Request, towards: "editor" | "agent"): void {
-    const need = needOf(request, towards);
+    const need = needOf(request, towards, this.#confines !== undefined);
     if (need) this.#passes[towards].set(request.id, need.what);
     if (towards === "editor") {
       if (request.method === PERMISSION && !this.#spec.grants.includes("approvals"))
@@ -114,6 +94,8 @@ class Guard implements Link {
       this.#commands.set(request.id, { sessionId: sessionIdIn(request.params), block });
     if (!opensSession(request)) return;
     this.#confines?.given(request);
+    const rules = rulesIn(request);
+    this.#rules = [...this.#rules.filter((known) => !isDeepStrictEqual(known, rules)), rules];
     for (const server of serversIn(request))
       if (fieldsOf(fieldsOf(server)._meta).cortex && !this.#isVouchedFor(server)) this.#privilegedServers.push(server);
   }
@@ -140,11 +122,17 @@ class Guard implements Link {
   #towardsAgent(message: Message): void {
     if (message.method !== undefined && this.#isRefused(message, "agent")) return;
     if (message.method === undefined) this.#answer(message);
-    else if (opensSession(message)) this.#toAgent(withoutPrivileges(message, (server) => this.#isVouchedFor(server)));
-    else
-      this.#toAgent(
-        message.method === "session/prompt" && isRequest(message) ? this.#withCommandFirst(message) : message,
-      );
+    else if (opensSession(message)) this.#toAgent(this.#opening(message));
+    else if (message.method === "session/prompt" && isRequest(message)) this.#toAgent(this.#withCommandFirst(message));
+    else this.#toAgent(message);
+  }
+
+  /** Takes out the privileges that the proxy has added, and puts back the rules that it has changed. */
+  #opening(request: Request): Request {
+    const plain = withoutPrivileges(request, (server) => this.#isVouchedFor(server));
+    const isAsGiven = this.#rules.some((known) => isDeepStrictEqual(known, rulesIn(request)));
+    if (isAsGiven || this.#spec.grants.includes("mode")) return plain;
+    return withParams(plain, { _meta: { ...fieldsOf(fieldsOf(request.params)._meta), cortex: this.#rules.at(-1) } });
   }
 
   /** An error or a withdrawal allows nothing, so it needs no grant. */
@@ -172,7 +160,7 @@ class Guard implements Link {
 
   #missingGrant(message: Request | Notification, towards: "editor" | "agent"): Grant | undefined {
     if (towards === "agent" && this.#confines && !this.#confines.allows(message)) return "host";
-    const need = needOf(message, towards);
+    const need = needOf(message, towards, this.#confines !== undefined);
     if (!need || this.#spec.grants.includes(need.grant)) return undefined;
     const [pass] = [...this.#passes[towards]].find(([, what]) => isDeepStrictEqual(what, need.what)) ?? [];
     return pass !== undefined && this.#passes[towards].delete(pass) ? undefined : need.grant;

@@ -13,10 +13,10 @@ import { OutsideProxy } from "./outside-proxy.ts";
 import type { PeerSurroundings } from "./peer.ts";
 import { programChild } from "./program.ts";
 
-function childOf({ kind, name, argv, grants }: ProxySpec, { supervisor }: PeerSurroundings): ChildSpec {
+function childOf({ kind, name, argv, folder, grants }: ProxySpec, { supervisor }: PeerSurroundings): ChildSpec {
   const id = `proxy:${name}`;
   const [path = ""] = argv;
-  if (kind === "program") return programChild(id, argv, supervisor.watchdog);
+  if (kind === "program") return programChild(id, argv, supervisor.watchdog, folder);
   if (!existsSync(path))
     throw new Failure("not_found", `The proxy ${name} is missing: there is no file ${path}. Correct or remove it.`);
   if (grants.includes("host"))

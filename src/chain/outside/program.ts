@@ -13,11 +13,11 @@ const GATE = 'read -r _ && exec "$@"';
 const LINGER_MS = 200;
 const FAREWELL_MS = 300;
 
-export function programChild(id: string, argv: string[], watchdog: Watchdog): ChildSpec {
+export function programChild(id: string, argv: string[], watchdog: Watchdog, cwd?: string): ChildSpec {
   let current: ChildProcessWithoutNullStreams | undefined;
 
   async function run({ signal, emit }: HandlerContext<Emission>): Promise<void> {
-    const child = spawn("/bin/sh", ["-c", GATE, "sh", ...argv], { detached: true });
+    const child = spawn("/bin/sh", ["-c", GATE, "sh", ...argv], { cwd, detached: true });
     const exited = new Promise<string>((resolve) => {
       child.on("error", (error) => resolve(`it could not be started: ${error.message}`));
       child.on("exit", (code, signal) => resolve(`it ended with ${signal ?? `code ${code}`}`));

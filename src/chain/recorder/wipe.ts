@@ -41,7 +41,9 @@ export async function wipe(sessionId: string, wiping: Wiping): Promise<PromptRes
   }
   show({ sessionUpdate: "session_info_update", title: null });
   show(
-    agentSays("The session is wiped, and goes on as an empty conversation. Your editor may keep a copy of its own."),
+    agentSays(
+      "The session is wiped, and goes on as an empty conversation. Your editor, or an agent other than cortex, may keep a copy of its own.",
+    ),
   );
   return { stopReason: "end_turn" };
 }

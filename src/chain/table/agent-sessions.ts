@@ -11,16 +11,24 @@ import { type Choices, choose } from "./choices.ts";
 const REPLAY_QUIET_MS = 100;
 const MAX_REPLAY_WAITS = 50;
 
-/** `lacksHistory`: it was given turns that it could not take. */
-export type Opened = { agentSessionId: string; result: object; lacksHistory?: boolean };
+export type Opened = {
+  agentSessionId: string;
+  result: object;
+  /** It was given turns that it could not take. */
+  lacksHistory?: boolean;
+  /** What it replayed, if it was loaded. */
+  replay?: Replay;
+};
+
+export type Replay = { updates: number; answers: string };
 
 /** The ways to get a session from the agent, using whatever it can do. */
 export class AgentSessions {
   readonly port: Port;
   /** Undefined for cortex's own agent. */
   name: string | undefined;
-  /** The sessions that are being loaded, and how many updates each has replayed. The editor has seen them all. */
-  readonly replaying = new Map<string, number>();
+  /** The sessions that are being loaded, and what each has replayed. The editor has seen it all. */
+  readonly replaying = new Map<string, Replay>();
   #capabilities: AgentCapabilities = {};
 
   constructor(port: Port, isOwn: boolean) {
@@ -49,25 +57,10 @@ export class AgentSessions {
     return { ...opened, lacksHistory: turns.length > 0 && !history };
   }
 
-  /** Undefined if the agent cannot, or no longer knows the session. */
+  /** Undefined if the agent cannot, or no longer knows the session. A load is preferred: it shows what was lost. */
   async reopen(sessionId: string, params: object, choices: Choices): Promise<Opened | undefined> {
-    if (this.#can("resume")) return this.#try("session/resume", sessionId, params, choices);
-    if (!this.#capabilities.loadSession) return undefined;
-    this.replaying.set(sessionId, 0);
-    try {
-      const opened = await this.#try("session/load", sessionId, params, choices);
-      for (
-        let waits = 0, seen: number | undefined;
-        opened && waits < MAX_REPLAY_WAITS && seen !== this.replaying.get(sessionId);
-        waits++
-      ) {
-        seen = this.replaying.get(sessionId);
-        await delay(REPLAY_QUIET_MS);
-      }
-      return opened;
-    } finally {
-      this.replaying.delete(sessionId);
-    }
+    const loaded = this.#capabilities.loadSession ? await this.#load(sessionId, params, choices) : undefined;
+    return loaded ?? (this.#can("resume") ? this.#try("session/resume", sessionId, params, choices) : undefined);
   }
 
   /** Undefined if the agent cannot. */
@@ -82,6 +75,22 @@ export class AgentSessions {
 
   delete(sessionId: string): void {
     if (this.#can("delete")) this.port.request("session/delete", { sessionId }).catch(() => {});
+  }
+
+  async #load(sessionId: string, params: object, choices: Choices): Promise<Opened | undefined> {
+    const replay: Replay = { updates: 0, answers: "" };
+    this.replaying.set(sessionId, replay);
+    try {
+      const opened = await this.#try("session/load", sessionId, params, choices);
+      for (let waits = 0; opened && waits < MAX_REPLAY_WAITS; waits++) {
+        const before = replay.updates;
+        await delay(REPLAY_QUIET_MS);
+        if (replay.updates === before) break;
+      }
+      return opened && { ...opened, replay };
+    } finally {
+      this.replaying.delete(sessionId);
+    }
   }
 
   #can(what: "resume" | "fork" | "close" | "delete"): boolean {

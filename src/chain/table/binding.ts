@@ -8,6 +8,7 @@ import { unlessStorageFails } from "../recorder/keeper.ts";
 import { Draft, type Records, type SessionRecord } from "../records.ts";
 import type { AgentSessions, Opened } from "./agent-sessions.ts";
 import { type Choices, choicesIn, choose, withChoices } from "./choices.ts";
+import { lostOf } from "./lacking.ts";
 
 const bookmarkSchema = z.object({
   agentSessionId: z.string(),
@@ -26,8 +27,9 @@ export type Table = {
   opening: <T>(work: Promise<T>) => Promise<T>;
 };
 
-export function turnsIn({ info, entries }: Pick<SessionRecord, "info" | "entries">): HistoryTurn[] {
-  return info.agent === undefined ? ownTurns(info.agentSessionId) : recordedTurns(entries()).turns;
+export function turnsIn(record: SessionRecord): HistoryTurn[] {
+  const { info } = record;
+  return info.agent === undefined ? ownTurns(info.agentSessionId) : recordedTurns(record.entries()).turns;
 }
 
 /** One session as the chain knows it, bound to whichever session of the agent now holds its conversation. */
@@ -110,8 +112,8 @@ export class Binding {
       const opened =
         info.agent === agent.name ? await agent.reopen(info.agentSessionId, this.params, choices) : undefined;
       if (opened) {
-        const isCut = !agent.isOwn && recordedTurns(this.record.entries()).isCut;
-        return this.bind(opened, undefined, info.unsent ?? (isCut ? "last" : undefined));
+        const lost = agent.isOwn ? undefined : lostOf(this.record.entries(), opened.replay);
+        return this.bind(opened, undefined, lost === "all" ? lost : (info.unsent ?? lost));
       }
       if (this.record === this.#draft && !this.#opened) throw unknownSession(this.id);
       const turns = turnsIn(this.record);
@@ -147,14 +149,7 @@ export class Binding {
         : turnsIn(this.record).slice(0, mark.turns);
 
     const kept = original?.agent === agent.name ? original?.agentSessionId : undefined;
-    const opened =
-      kept &&
-      (live.has(kept) && !agent.isOwn
-        ? {
-            agentSessionId: kept,
-            result: await choose(agent.port, kept, withChoices(this.opened, mark.choices), this.choices),
-          }
-        : await agent.reopen(kept, this.params, this.choices));
+    const opened = kept === undefined ? undefined : await this.#takeUp(kept, mark.choices);
     const past = opened && agent.isOwn ? [] : turns();
     if (opened) this.bind(opened, past, mark.unsent);
     else this.bind(await agent.create(this.params, past, this.choices), past);
@@ -169,6 +164,14 @@ export class Binding {
     await Promise.all(open.map((agentSessionId) => agent.close(agentSessionId)));
     for (const agentSessionId of open) live.delete(agentSessionId);
     if (this.record === this.#draft) records.open.delete(this.id);
+  }
+
+  /** A session that was set aside with the choices `had`, brought to those of now. */
+  async #takeUp(agentSessionId: string, had: Choices): Promise<Opened | undefined> {
+    const { agent, live } = this.#table;
+    if (agent.isOwn || !live.has(agentSessionId)) return agent.reopen(agentSessionId, this.params, this.choices);
+    const result = await choose(agent.port, agentSessionId, withChoices(this.opened, had), this.choices);
+    return { agentSessionId, result };
   }
 
   /** Our own agent leaves files that would otherwise be listed as a conversation. */

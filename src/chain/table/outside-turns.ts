@@ -1,22 +1,15 @@
 import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import { Scope, unlessCancelled } from "../../actors/cancellation.ts";
-import type { HistoryTurn } from "../api/proxy.ts";
-import { Answer, asContext, recordedTurns } from "../history.ts";
+import { Answer } from "../history.ts";
 import { type Id, type Request, type Response, RpcFailure, withParams } from "../json-rpc.ts";
 import type { Port } from "../port.ts";
 import { commandIn, injected, isInjected, promptIn } from "../prompts.ts";
 import { fieldsOf, listOf } from "../symmacp.ts";
 import type { Binding } from "./binding.ts";
+import { contextFor, GO_ON } from "./lacking.ts";
 
 /** How often one turn may see the agent die before it ends with that error. */
 const MAX_DEATHS = 3;
-
-const DONE = "Do not repeat what it shows as done, and check before you repeat a call whose outcome is unknown.";
-const PREFACES = {
-  all: `This is our conversation so far. ${DONE}`,
-  last: `You were interrupted in this exchange, and may have lost it. The user has seen all of it. ${DONE}`,
-};
-const GO_ON = injected("You were interrupted. Go on from exactly where your answer stopped, without repeating it.");
 
 /** The turns of one session of an outside agent: one at a time, recorded, and continued if the agent dies. */
 export class OutsideTurns {
@@ -86,7 +79,7 @@ export class OutsideTurns {
   async #exchange(request: Request, prompt: ContentBlock[], isCommand: boolean): Promise<Response> {
     const { record, agentSessionId: sessionId } = this.#binding;
     const unsent = isCommand ? undefined : record.info.unsent;
-    const context = unsent ? [asContext(PREFACES[unsent], lacking(recordedTurns(record.entries()).turns, unsent))] : [];
+    const context = unsent ? [contextFor(record.entries(), unsent)] : [];
     const answer = new Answer();
     this.#answer = answer;
     record.append([{ type: "dialogue", step: "prompt", turns: [{ role: "user", content: prompt.map(withoutMedia) }] }]);
@@ -102,13 +95,6 @@ export class OutsideTurns {
     } else if (unsent && !response.error) record.describe({ unsent: undefined });
     return response;
   }
-}
-
-/** The last exchange reaches back to the prompt that its continuations go on from. */
-function lacking(turns: HistoryTurn[], unsent: "all" | "last"): HistoryTurn[] {
-  const isPrompt = ({ role, content }: HistoryTurn): boolean =>
-    role === "user" && fieldsOf(content[0]).text !== fieldsOf(GO_ON).text;
-  return unsent === "all" ? turns : turns.slice(Math.max(0, turns.findLastIndex(isPrompt)));
 }
 
 /** The transcript has it once already, and context is text. */

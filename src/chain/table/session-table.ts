@@ -10,7 +10,7 @@ import type { Link, Neighbours } from "../conductor.ts";
 import { seedIn } from "../history.ts";
 import { isRequest, type Message, type Notification, type Request, sessionIdIn, withParams } from "../json-rpc.ts";
 import { Port } from "../port.ts";
-import { isConversation, updateIn } from "../prompts.ts";
+import { answerIn, isConversation, updateIn } from "../prompts.ts";
 import { unlessStorageFails } from "../recorder/keeper.ts";
 import type { Records } from "../records.ts";
 import { fieldsOf, SYMMACP, symmacpOf, withSymmacp } from "../symmacp.ts";
@@ -67,10 +67,17 @@ export class SessionTable implements Link {
     const binding = live.get(agentSessionId ?? "");
     const update = updateIn(message);
     if (agentSessionId !== undefined && !isRequest(message)) {
-      const replayed = agent.replaying.get(agentSessionId);
-      if (update && replayed !== undefined && isConversation(update))
-        return void agent.replaying.set(agentSessionId, replayed + 1);
-      if (this.#openings > 0 && !(binding && this.#bindings.has(binding.id))) return void this.#early.push(message);
+      const replay = agent.replaying.get(agentSessionId);
+      if (update && replay && isConversation(update)) {
+        replay.updates++;
+        replay.answers += answerIn(update);
+        return;
+      }
+      if (this.#openings > 0 && !(binding && this.#bindings.has(binding.id))) {
+        this.#early.push(message);
+        return;
+      }
+      // A session that is set aside.
       if (binding && binding.agentSessionId !== agentSessionId) return;
     }
     if (binding && update) {
@@ -99,6 +106,7 @@ export class SessionTable implements Link {
     else if (method === "session/resume") this.#open(message, sessionIdIn(params), () => this.#resume(params, binding));
     else if (method === "session/load") this.#load(message);
     else if (binding) this.#request(message, binding);
+    else if (method.startsWith("_symmacp/")) throw unknownSession(sessionIdIn(params) ?? "");
     else port.send(message);
   }
 

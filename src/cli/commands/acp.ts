@@ -1,11 +1,10 @@
 import type { Command } from "commander";
-import { withAgentOptions } from "./agent-options.ts";
+import { withAgentOptions, withToolOptions } from "./agent-options.ts";
 import { withChainOptions } from "./proxy.ts";
 
 export function defineAcp(program: Command): void {
-  withChainOptions(
-    withAgentOptions(program.command("acp").description("speak the Agent Client Protocol").command("serve")),
-  )
+  const serving = program.command("acp").description("speak the Agent Client Protocol").command("serve");
+  withChainOptions(withToolOptions(withAgentOptions(serving)))
     .description("serve one editor on stdin and stdout")
     .option("--login", "run `cortex auth login` instead, as an editor does to log in")
     .action(async ({ login }, command: Command) => {

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 
 /** The options that say what the chain is made of. */
 export function withChainOptions(command: Command): Command {
@@ -6,9 +6,7 @@ export function withChainOptions(command: Command): Command {
   return command
     .option("--proxy <spec>", "add a proxy: a built-in's name, a module's path or a command line (repeatable)", collect)
     .option("--no-default-proxies", "leave out the built-in proxies that are not named")
-    .addOption(
-      new Option("--agent <command>", "put the chain in front of another ACP agent").conflicts(["model", "bypass"]),
-    );
+    .option("--agent <command>", "put the chain in front of another ACP agent");
 }
 
 export function defineProxy(program: Command): void {

@@ -1,0 +1,186 @@
+/**
+ * The link that gives an outside agent its MCP servers. Those of the user, the editor and the proxies are all hosted
+ * by cortex, and the agent gets a stand-in for each: it sees no secret, and needs no MCP over ACP.
+ */
+import * as z from "zod";
+import { isProvided } from "../../acp/provided-servers.ts";
+import { Scope } from "../../actors/cancellation.ts";
+import { Failure } from "../../actors/failure.ts";
+import { ACTIONS } from "../../mcp/attachment.ts";
+import type { SessionParams } from "../api/proxy.ts";
+import { withAgentCapabilities } from "../capabilities.ts";
+import type { Link, Neighbours } from "../conductor.ts";
+import { isRequest, type Message, paramsOf, type Request, sessionIdIn, withParams } from "../json-rpc.ts";
+import { Port } from "../port.ts";
+import { serversIn } from "../server-entries.ts";
+import { fieldsOf, opensSession, symmacpOf } from "../symmacp.ts";
+import { Traffic } from "../traffic.ts";
+import { BridgedSession, EDITOR_TOOLS, type Hosting } from "./bridged-session.ts";
+import { Door } from "./door.ts";
+import { McpFront } from "./mcp-front.ts";
+
+const SERVED = { mcpCapabilities: { http: true, sse: true, acp: true } };
+
+const mcpRequest = z.object({
+  sessionId: z.string(),
+  action: z.enum(ACTIONS).optional(),
+  name: z.string().default(""),
+});
+
+export class Bridge implements Link {
+  readonly #hosting: Hosting;
+  readonly #agent: Port;
+  readonly #traffic: Traffic;
+  readonly #door = new Door();
+  readonly #sessions = new Set<BridgedSession>();
+  /** The open prompts of each session. */
+  readonly #prompts = new Map<BridgedSession, number>();
+  #agentTakesAcp = false;
+
+  constructor(neighbours: Neighbours, hosting: Omit<Hosting, "editor" | "client">) {
+    this.#hosting = { ...hosting, editor: new Port("bridge", neighbours.toEditor), client: {} };
+    this.#agent = new Port("bridge", neighbours.toAgent);
+    this.#traffic = new Traffic(neighbours, (message) => this.#handle(message));
+  }
+
+  fromEditor(message: Message): void {
+    if (message.method !== undefined || !this.#hosting.editor.settle(message)) this.#traffic.fromEditor(message);
+  }
+
+  fromAgent(message: Message): void {
+    if (message.method === undefined) this.#traffic.respond(message);
+    else this.#hosting.editor.send(message);
+  }
+
+  session(sessionId: string): BridgedSession {
+    const session = this.#find({ sessionId });
+    if (session) return session;
+    throw new Failure("not_found", "That session is not open. Load it, or start a new one.");
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#sessions].map((session) => this.#forget(session)));
+  }
+
+  #find(params: unknown): BridgedSession | undefined {
+    const sessionId = sessionIdIn(params);
+    return sessionId === undefined ? undefined : [...this.#sessions].find(({ id }) => id === sessionId);
+  }
+
+  #handle(message: Message): void {
+    const session = message.method === undefined ? undefined : this.#find(message.params);
+    if (message.method === "session/cancel" || message.method === "session/close") session?.turn?.cancel();
+    if (!isRequest(message)) this.#agent.send(message);
+    else if (message.method === "initialize") this.#initialize(message);
+    else if (message.method === "_cortex/mcp")
+      void this.#traffic.serve(message, undefined, () => this.#manage(message));
+    else if (session && message.method === "session/prompt") this.#prompt(message, session);
+    else if (session && message.method === "session/close") this.#close(message, session);
+    else if (opensSession(message) && !(session && message.method === "session/resume")) this.#open(message);
+    else this.#agent.send(session && opensSession(message) ? withParams(message, session.forAgent) : message);
+  }
+
+  #initialize(request: Request): void {
+    const hosting = this.#hosting;
+    hosting.client = fieldsOf(fieldsOf(request.params).clientCapabilities);
+    const { form, url } = hosting.client.elicitation ?? {};
+    hosting.hub.elicitation = { form: Boolean(form), url: Boolean(url) };
+    this.#traffic.forward(request, (response) => {
+      const { mcpCapabilities } = fieldsOf(fieldsOf(response.result).agentCapabilities);
+      this.#agentTakesAcp = Boolean(fieldsOf(mcpCapabilities).acp);
+      return withAgentCapabilities(response, SERVED);
+    });
+  }
+
+  #open(request: Request): void {
+    const holding = request.method === "session/resume" ? sessionIdIn(request.params) : undefined;
+    this.#traffic.forwardLater(request, holding, async () => {
+      const session = await this.#host(request);
+      return {
+        request: withParams(request, session.forAgent),
+        onResponse: (response) => {
+          session.id = holding ?? sessionIdIn(response.result);
+          if (response.error) void this.#forget(session);
+          return response;
+        },
+      };
+    });
+  }
+
+  async #host(request: Request): Promise<BridgedSession> {
+    const params = request.params as SessionParams;
+    const direct = this.#agentTakesAcp ? serversIn(request).filter(isProvided) : [];
+    const mcpServers = serversIn(request).filter((server) => !direct.includes(server));
+    const files = await this.#hosting.serverFiles(params);
+    const session = new BridgedSession(params, { mcpServers, files }, this.#hosting);
+    this.#sessions.add(session);
+    await session.servers.attachment.refresh();
+
+    const nameOf = (server: unknown): string => String(fieldsOf(server).name);
+    const asked = mcpServers.map(nameOf);
+    const hosted = session.servers.attachment.status().flatMap(({ name, disabled }) => (disabled ? [] : name));
+    session.given = [
+      ...new Set([
+        ...(session.hasEditorTools ? [EDITOR_TOOLS] : []),
+        ...mcpServers.filter(isProvided).map(nameOf),
+        // A sub-session has only what its owner chose.
+        ...hosted.filter((name) => !symmacpOf(params).parent || asked.includes(name)),
+      ]),
+    ];
+    const standIns = await Promise.all(session.given.map((name) => this.#standIn(name, session)));
+    const { clientTools: _, ...meta } = params._meta ?? {};
+    session.forAgent = { mcpServers: [...standIns, ...direct], ...(params._meta && { _meta: meta }) };
+    return session;
+  }
+
+  #standIn(server: string, owner: BridgedSession): Promise<object> {
+    return this.#door.entry(server, (socket) => {
+      const front = new McpFront(server, socket, () => this.#speakerOf(server, owner));
+      owner.fronts.add(front);
+      void front.closed.then(() => owner.fronts.delete(front));
+    });
+  }
+
+  /** Some agents share one connection among a folder's sessions, so a call is that of the only one that is working. */
+  #speakerOf(server: string, owner: BridgedSession): BridgedSession | undefined {
+    const alike = [...this.#sessions].filter((it) => it.given.includes(server) && it.params.cwd === owner.params.cwd);
+    const working = alike.filter((session) => this.#prompts.has(session));
+    if (working.length === 1 && owner.id !== undefined) return working[0];
+    return this.#sessions.has(owner) ? owner : alike.length === 1 ? alike[0] : undefined;
+  }
+
+  #prompt(request: Request, session: BridgedSession): void {
+    this.#prompts.set(session, (this.#prompts.get(session) ?? 0) + 1);
+    if (!session.turn || session.turn.aborted) session.turn = new Scope();
+    session.herald.enter("turn");
+    this.#traffic.forward(request, (response) => {
+      const left = (this.#prompts.get(session) ?? 1) - 1;
+      if (left > 0) this.#prompts.set(session, left);
+      else {
+        this.#prompts.delete(session);
+        session.turn = undefined;
+        session.herald.enter("idle");
+      }
+      return response;
+    });
+  }
+
+  #close(request: Request, session: BridgedSession): void {
+    this.#traffic.forward(request, (response) => {
+      void this.#forget(session);
+      return response;
+    });
+  }
+
+  async #manage(request: Request): Promise<object> {
+    const { sessionId, action, name } = paramsOf(request, mcpRequest);
+    const { attachment } = this.session(sessionId).servers;
+    await (action ? attachment.act(action, name) : attachment.refresh());
+    return { servers: attachment.status() };
+  }
+
+  #forget(session: BridgedSession): Promise<void> {
+    this.#sessions.delete(session);
+    return session.close();
+  }
+}

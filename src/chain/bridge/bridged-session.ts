@@ -1,0 +1,138 @@
+import { randomUUID } from "node:crypto";
+import type { AgentContext, ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
+import { Editor } from "../../acp/editor.ts";
+import { Herald } from "../../acp/herald.ts";
+import { type Asker, answerServer } from "../../acp/server-questions.ts";
+import { editorChoices, serverChoices } from "../../acp/session-params.ts";
+import { type ServerChoices, SessionServers } from "../../acp/session-servers.ts";
+import { atMost, onAbort, Scope, type Signal } from "../../actors/cancellation.ts";
+import { Failure } from "../../actors/failure.ts";
+import type { Offer } from "../../mcp/attachment.ts";
+import { catalogue } from "../../mcp/catalogue.ts";
+import type { McpHub } from "../../mcp/hub.ts";
+import { fullName } from "../../mcp/names.ts";
+import type { McpRequest } from "../../mcp/protocol.ts";
+import type { RequestOptions } from "../../mcp/server.ts";
+import type { Verdict } from "../../permissions/judge.ts";
+import type { Access } from "../../permissions/needs.ts";
+import type { ServerFile } from "../../plugins/extensions.ts";
+import type { SessionParams } from "../api/proxy.ts";
+import type { Port } from "../port.ts";
+import { fieldsOf } from "../symmacp.ts";
+
+/** The server that holds the tools of the editor's `_meta.clientTools`. */
+export const EDITOR_TOOLS = "editor";
+/** Many agents list a server's tools only once, so one that is still starting gets this long. */
+const START_WAIT_MS = 5_000;
+
+export type Hosting = {
+  hub: McpHub;
+  editor: Port;
+  client: ClientCapabilities;
+  /** The servers of the profile and the plugins. */
+  serverFiles: (params: SessionParams) => Promise<ServerFile[]>;
+  judge: (tool: string, access: Access, params: SessionParams) => Promise<Verdict>;
+};
+
+/** The MCP servers of one session of an outside agent, hosted as those of cortex's own agent are. */
+export class BridgedSession {
+  /** Unknown until the agent has answered, while it may already be listing tools. */
+  id: string | undefined;
+  readonly params: SessionParams;
+  readonly servers: SessionServers;
+  readonly herald: Herald;
+  /** The servers that the agent was given. */
+  given: string[] = [];
+  /** What replaces parts of the params on their way to the agent. */
+  forAgent: object = {};
+  readonly fronts = new Set<{ changed: () => void }>();
+  /** The running prompts. What the agent asks for is cancelled with them. */
+  turn: Scope | undefined;
+  readonly #hosting: Hosting;
+  readonly #editor = new Editor();
+  readonly #editorTools: Offer | undefined;
+  readonly #life = new Scope();
+  readonly #started: Promise<unknown>;
+  readonly #onChange = new Set<() => void>();
+
+  constructor(params: SessionParams, servers: Pick<ServerChoices, "mcpServers" | "files">, hosting: Hosting) {
+    const choices = editorChoices(params, undefined);
+    const { editorTools: tools } = choices;
+    this.params = params;
+    this.#hosting = hosting;
+    this.#editorTools = tools.length > 0 ? { ...catalogue.parse({ tools }), server: EDITOR_TOOLS } : undefined;
+    this.#editor.meet(this.#client(), hosting.client);
+    this.herald = new Herald("", this.#editor);
+    this.servers = new SessionServers(
+      "",
+      { ...serverChoices(params, choices), ...servers },
+      {
+        tell: (text, urgent) => this.herald.tell(text, urgent),
+        changed: () => this.#changed(),
+        callBack: (server, request, signal) => this.#callBack(server, request, signal),
+      },
+      { hub: hosting.hub, editor: this.#editor },
+    );
+    const preparing = this.servers.prepare(this.#life).then(() => this.servers.attachment.settled(this.#life));
+    this.#started = atMost(START_WAIT_MS, preparing).catch(() => {});
+  }
+
+  get hasEditorTools(): boolean {
+    return this.#editorTools !== undefined;
+  }
+
+  /** Undefined for a server that has failed, or is slow to start. */
+  async offerOf(server: string): Promise<Offer | undefined> {
+    const offer = (): Offer | undefined =>
+      [this.#editorTools, ...this.servers.offers()].find((offer) => offer?.server === server);
+    let isStarting = true;
+    while (isStarting && !offer()) {
+      const changed = new Promise<boolean>((resolve) => this.#onChange.add(() => resolve(true)));
+      isStarting = await Promise.race([changed, this.#started.then(() => false)]);
+    }
+    return offer();
+  }
+
+  /** Asking is the agent's business. What the user's rules deny is refused here. */
+  async request(server: string, request: McpRequest, options: RequestOptions & { signal: Scope }): Promise<unknown> {
+    const { name, arguments: input = {} } = request.params;
+    const isEditors = server === this.#editorTools?.server;
+    const tool = request.method === "tools/call" ? String(name) : "read_resource";
+    const verdict = await this.#hosting.judge(isEditors ? tool : fullName(server, tool), { type: "call" }, this.params);
+    if (verdict.effect === "deny") throw new Failure("denied", verdict.reason);
+    const unlisten = onAbort(this.turn, () => options.signal.cancel());
+    const answer = isEditors
+      ? this.#editor.callTool("", { toolCallId: randomUUID(), name: tool, input: fieldsOf(input) }, options.signal)
+      : this.servers.request(server, request, options);
+    return answer.finally(unlisten);
+  }
+
+  close(): Promise<void> {
+    this.#life.cancel();
+    return this.servers.attachment.close();
+  }
+
+  #changed(): void {
+    for (const listener of this.#onChange) listener();
+    this.#onChange.clear();
+    for (const front of this.fronts) front.changed();
+  }
+
+  async #callBack(server: string, request: McpRequest, signal: Signal): Promise<unknown> {
+    if (request.method !== "elicitation/create")
+      throw new Failure("refused", "An outside agent's model cannot be sampled.");
+    return answerServer(server, request, { sessionId: "", editor: this.#editor } as Asker, signal);
+  }
+
+  /** The two methods of the SDK's connection that `Editor` uses. They fill in the session's id, once there is one. */
+  #client(): AgentContext {
+    const { editor } = this.#hosting;
+    const about = (params: object): object => ({ ...params, sessionId: this.id });
+    const client = {
+      notify: async (method: string, params: object): Promise<void> => editor.notify(method, about(params)),
+      request: (method: string, params: object, options: { cancellationSignal: Signal }): Promise<unknown> =>
+        editor.request(method, about(params), options.cancellationSignal),
+    };
+    return client as unknown as AgentContext;
+  }
+}

@@ -1,0 +1,155 @@
+// One story for each real agent behind `cortex acp serve --agent`. outside-agents.sh runs it.
+import assert from "node:assert/strict";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { AcpClient, until } from "../bench/peers/acp-client.js";
+import { agents } from "../bench/peers/agents.js";
+import { startModelServer } from "../bench/peers/model-server.js";
+import { agentPids, isolate, kill, killAgent } from "../bench/peers/processes.js";
+
+isolate();
+const [peers, ...names] = process.argv.slice(2);
+const root = mkdtempSync(join(tmpdir(), "cortex-agents-"));
+const model = await startModelServer();
+
+const SERVER = { command: process.execPath, args: [resolve("test/bench/peers/mcp-server.js"), "ok"] };
+const TOUR = "# Tour\n\n```comment a.js:1\nIt starts here.\n```";
+
+const says = (text) => () => ({ deltas: [text] });
+/** Each agent has its own way to name a server's tool. */
+const calls = (tool, args) => (request) => {
+  const found = request.tools.find(({ name }) => name?.endsWith(tool));
+  return found ? { call: { ...found, args } } : { deltas: [`There is no tool ${tool}.`] };
+};
+
+class Story {
+  #turns = 0;
+
+  constructor(name) {
+    const { command, env, files = {} } = agents[name].launch({ peers, url: model.url });
+    const [home, cwd] = ["home", "project"].map((folder) => join(root, name, folder));
+    const all = {
+      ...files,
+      ".snowflake/cortex/mcp.json": { mcpServers: { bench: SERVER } },
+      "../project/a.js": "go();\n",
+    };
+    for (const [path, content] of Object.entries(all)) {
+      mkdirSync(dirname(join(home, path)), { recursive: true });
+      writeFileSync(join(home, path), typeof content === "string" ? content : JSON.stringify(content));
+    }
+    const PATH = `${peers}/node/bin:${dirname(process.execPath)}:/usr/bin:/bin`;
+    this.shell = agents[name].shell("").name;
+    this.args = [resolve("dist/cortex.cjs"), "acp", "serve", "--agent", command.map((word) => `'${word}'`).join(" ")];
+    this.place = { cwd, env: { PATH, HOME: home, TMPDIR: root, ...env } };
+  }
+
+  start() {
+    this.acp = new AcpClient(process.execPath, this.args, this.place);
+    return this.acp.initialize();
+  }
+
+  /** Sends a prompt, to which the model gives `replies`. Gives its last request, and what the editor was shown. */
+  async turn(words, ...replies) {
+    const [marker, from] = [`turn-${++this.#turns}-end`, this.acp.updates.length];
+    let sent = "";
+    model.script = (request) => {
+      // The others ask for a title or the like.
+      if (!request.raw.includes(marker) || !request.tools.some(({ name }) => name === this.shell)) return;
+      sent = request.raw;
+      return (replies.shift() ?? says("Done."))(request);
+    };
+    const result = await this.acp.prompt(this.session, words.startsWith("/") ? words : `${words} ${marker}`);
+    assert.equal(result.stopReason, "end_turn");
+    return { sent, shown: this.acp.text("agent_message_chunk", from) };
+  }
+
+  async killAgent() {
+    const { actors } = await this.acp.request("_cortex/actors", {});
+    kill(-actors.find(({ id }) => id === "agent").pid);
+  }
+}
+
+const has = (text, part) => assert.ok(text.includes(part), `"${part}" is missing from: …${text.slice(-1500)}`);
+const lacks = (text, part) => assert.ok(!text.includes(part), `"${part}" should not be there`);
+
+const STEPS = {
+  async date(story) {
+    await story.start();
+    story.session = await story.acp.newSession();
+    const { sent, shown } = await story.turn("Remember the trunk", says("Trunk noted."));
+    assert.match(sent, /<current-date date=\\"\d{4}-\d\d-\d\d\\" time=\\"\d\d:\d\d:\d\d\\"\/>/);
+    has(shown, "Trunk noted.");
+  },
+
+  async "a proxy's tool"(story) {
+    const { sent, shown } = await story.turn("Show me round", calls("present_walkthrough", { markdown: TOUR }));
+    has(shown, "a.js#L1");
+    has(sent, "The user now sees the walkthrough");
+  },
+
+  async "the user's MCP server"(story) {
+    has((await story.turn("Ping it", calls("ping", { word: "one" }))).sent, "pong-one");
+    assert.match((await story.turn("/mcp")).shown, /bench +stdio +connected/);
+  },
+
+  async tangent(story) {
+    await story.turn("/tangent");
+    has((await story.turn("About zebras", says("Stripes."))).sent, "Trunk noted.");
+    await story.turn("/tangent");
+    const { sent } = await story.turn("Back again", calls("ping", { word: "two" }));
+    for (const part of ["Trunk noted.", "pong-two"]) has(sent, part);
+    for (const part of ["zebras", "Stripes."]) lacks(sent, part);
+  },
+
+  async "SIGKILL in mid-answer"(story) {
+    const halts = () => ({ deltas: ["First half, ".repeat(20), "\n\nand on.\n\n"], everyMs: 20, stall: true });
+    const turn = story.turn("Tell a tale", halts, says("Second half."));
+    await until("first half", () => story.acp.text().includes("First half"));
+    await story.killAgent();
+    const { sent, shown } = await turn;
+    for (const part of ["Trunk noted.", "First half"]) has(sent, part);
+    assert.match(shown, /First half.*Second half\./s);
+    has((await story.turn("Ping again", calls("ping", { word: "three" }))).sent, "pong-three");
+  },
+
+  async "SIGKILL between turns"(story) {
+    await story.turn("One more", says("The last word."));
+    await story.killAgent();
+    const { sent } = await story.turn("Still there?");
+    for (const part of ["Trunk noted.", "The last word."]) has(sent, part);
+  },
+
+  async "SIGKILL of cortex, list and load"(story) {
+    const shown = story.acp.text();
+    kill(story.acp.child.pid);
+    await until("end of every process", () => agentPids().length === 0, 5_000);
+    await story.start();
+    const { sessions } = await story.acp.request("session/list", {});
+    assert.deepEqual(
+      sessions.map(({ sessionId }) => sessionId),
+      [story.session],
+    );
+    await story.acp.loadSession(story.session);
+    assert.equal(story.acp.text(), shown);
+    lacks(story.acp.text("user_message_chunk"), "current-date");
+    const { sent } = await story.turn("And now?");
+    for (const part of ["Trunk noted.", "Second half."]) has(sent, part);
+    lacks(sent, "zebras");
+  },
+};
+
+let failures = 0;
+for (const name of names) {
+  const story = new Story(name);
+  for (const [title, step] of Object.entries(STEPS)) {
+    const error = await step(story).catch((error) => error);
+    console.log(
+      `${error ? "FAILED" : "ok"} ${name}: ${title}${error ? `\n  ${error.message}\n${story.acp.stderr}` : ""}`,
+    );
+    failures += error ? 1 : 0;
+  }
+  await killAgent();
+}
+rmSync(root, { recursive: true, force: true });
+process.exit(failures > 0 ? 1 : 0);
