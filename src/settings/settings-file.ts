@@ -13,13 +13,19 @@ export type JsonFile = Decoded & {
   value: unknown;
   /** "FILE, line N" for a value, or for the nearest one around it that exists. */
   placeOf: (at: JsonPath) => string;
+  /** Keys that occur twice, for a reader that asked to judge them itself. */
+  repeats?: { at: JsonPath; failure: Failure }[];
 };
 
+export type Reading = { judgesRepeats?: boolean };
+
 /** A file that cannot be understood is a failure and never a default, since a default could be less safe. */
-export async function readJsonFile(path: string): Promise<JsonFile> {
+export async function readJsonFile(path: string, { judgesRepeats }: Reading = {}): Promise<JsonFile> {
   const bytes = reading(path, () => readFileSync(path));
   if (!bytes) return { ...utf8(""), value: {}, placeOf: () => path };
-  const { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } = await import("jsonc-parser");
+  const { findNodeAtLocation, getNodePath, getNodeValue, parseTree, printParseErrorCode } = await import(
+    "jsonc-parser"
+  );
   const decoded = await decode(bytes);
   if (!decoded) throw new Failure("bad_settings", `${path} is not a text file. Save it as UTF-8, or remove it.`);
   const text = decoded.text.replace(/^\uFEFF/, " ");
@@ -31,26 +37,30 @@ export async function readJsonFile(path: string): Promise<JsonFile> {
     const problem = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
     throw badSettings(placeAt(errors[0].offset), `not valid JSON (${problem.toLowerCase()})`);
   }
-  const repeated = tree && repeatedKey(tree);
-  if (repeated) throw badSettings(placeAt(repeated.offset), `the key ${JSON.stringify(repeated.value)} occurs twice`);
+  const repeats = repeatedKeys(tree).map(({ parent, offset, value }) => ({
+    at: [...getNodePath(parent?.parent as Node), value],
+    failure: badSettings(placeAt(offset), `the key ${JSON.stringify(value)} occurs twice`),
+  }));
+  if (repeats[0] && !judgesRepeats) throw repeats[0].failure;
   const nearest = (at: JsonPath): Node | undefined =>
     tree && (findNodeAtLocation(tree, at) ?? nearest(at.slice(0, -1)));
-  return { ...decoded, value: tree ? getNodeValue(tree) : {}, placeOf: (at) => placeAt(nearest(at)?.offset ?? 0) };
+  const value = tree ? getNodeValue(tree) : {};
+  return { ...decoded, value, repeats, placeOf: (at) => placeAt(nearest(at)?.offset ?? 0) };
 }
 
 /** JSON lets the later of two equal keys win, which would drop the other in silence. */
-function repeatedKey(tree: Node): Node | undefined {
-  const nodes = [tree];
+function repeatedKeys(tree: Node | undefined): Node[] {
+  const [nodes, repeated] = [tree ? [tree] : [], [] as Node[]];
   for (const { type, children = [] } of nodes) {
     const keys = new Set<unknown>();
     for (const child of children) {
       const key = type === "object" ? child.children?.[0] : undefined;
-      if (key && keys.has(key.value)) return key;
+      if (key && keys.has(key.value)) repeated.push(key);
       keys.add(key?.value);
       nodes.push(child);
     }
   }
-  return undefined;
+  return repeated;
 }
 
 /** The file's value, or the part of it `at` some keys, as `schema` reads it. */
@@ -62,12 +72,12 @@ export function checked<T>({ value, placeOf }: JsonFile, schema: z.ZodType<T>, a
 }
 
 /** The returned function gives what `understand` makes of the file now, and reads it again only after a change. */
-export function changingFile<T>(path: string, understand: (file: JsonFile) => T): () => Promise<T> {
+export function changingFile<T>(path: string, understand: (file: JsonFile) => T, how?: Reading): () => Promise<T> {
   let known: { stamp: string; value: T } | undefined;
   return async () => {
     const stats = reading(path, () => statSync(path, { throwIfNoEntry: false }));
     const stamp = `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
-    if (known?.stamp !== stamp) known = { stamp, value: understand(await readJsonFile(path)) };
+    if (known?.stamp !== stamp) known = { stamp, value: understand(await readJsonFile(path, how)) };
     return known.value;
   };
 }
