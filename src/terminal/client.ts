@@ -184,6 +184,7 @@ export class Client {
   #show(session: Session): Session {
     const before = this.session;
     before.transcript.endTurn();
+    if (before.isUsed) before.transcript.add({ kind: "break" });
     this.session = session;
     this.#isAttached = false;
     return before;

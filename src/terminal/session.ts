@@ -19,6 +19,7 @@ export class Session {
   /** `model` is the one that gave the latest answer. */
   usage: { used: number; size: number; model?: string } | undefined;
   runningResearch = 0;
+  isOnTangent = false;
 
   constructor(cwd: string) {
     this.cwd = cwd;
@@ -47,8 +48,11 @@ export class Session {
         this.runningResearch = cortexMeta(update).research?.running ?? this.runningResearch;
         if (update.title !== undefined) this.title = update.title ?? undefined;
         break;
-      default:
+      default: {
+        const { tangent } = Object(update._meta?.symmacp);
+        if (tangent) this.isOnTangent = tangent === "start";
         this.transcript.apply(update);
+      }
     }
   }
 }

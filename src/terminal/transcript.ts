@@ -13,6 +13,8 @@ export type Entry =
   | { kind: "tool"; call: ToolCall; joined?: boolean }
   | { kind: "plan"; steps: PlanEntry[] }
   | { kind: "note"; tone: Tone; text: string }
+  /** Where another session takes over. */
+  | { kind: "break" }
   | { kind: "drawn"; draw: (width: number) => string[] };
 
 type Streamed = Extract<Entry, { kind: "prompt" | "thought" | "answer" }>;

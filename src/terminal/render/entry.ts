@@ -52,6 +52,8 @@ function bodyOf(entry: Entry, width: number, unfolded: boolean): string[] {
         at % 2 === 1 ? part : part ? hang(wrap(tone.paint(part), inner), at === 0 ? tone.mark : "  ") : [],
       );
     }
+    case "break":
+      return [paint.quiet("╌".repeat(width))];
     case "drawn":
       return entry.draw(width);
   }

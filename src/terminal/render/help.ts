@@ -1,4 +1,6 @@
 import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
+import { headline } from "../../text/display.ts";
+import { cortexMeta } from "../meta.ts";
 import { fit, hang, oneLine, pad, paint, shortPath, wrap } from "./text.ts";
 
 const KEYS = [
@@ -14,24 +16,33 @@ const KEYS = [
   ["ctrl+c", "Clear the draft; twice, leave"],
 ];
 
-const NAME_WIDTH = 14;
-
-export function helpLines(commands: AvailableCommand[], width: number): string[] {
-  const named = commands.map(({ name, description }) => [`/${oneLine(name)}`, oneLine(description)]);
-  const nameWidth = Math.min(NAME_WIDTH, Math.floor(width / 3));
+/** A name that would take more than a third of the width has a line to itself. */
+function section(title: string, rows: string[][], width: number): string[] {
+  const lengths = rows.map(([name = ""]) => name.length).filter((length) => length <= width / 3);
+  const nameWidth = Math.max(...lengths, 2);
   const row = ([name = "", text = ""]: string[]): string[] => {
     const isLong = name.length > nameWidth;
     const lines = hang(wrap(text, width - nameWidth - 4), `  ${paint.accent(pad(isLong ? "" : name, nameWidth))}  `);
     return isLong ? [`  ${paint.accent(fit(name, width - 2))}`, ...lines] : lines;
   };
-  const section = (title: string, rows: string[][]): string[] => [paint.strong(title), ...rows.flatMap(row)];
-  return [...section("Commands", named), "", ...section("Keys", KEYS)];
+  return rows.length > 0 ? ["", paint.strong(title), ...rows.flatMap(row)] : [];
+}
+
+function groupOf(command: AvailableCommand): string {
+  return cortexMeta(command).skill ? "Skills" : command.name.startsWith("mcp__") ? "Prompts of MCP servers" : "Commands";
+}
+
+export function helpLines(commands: AvailableCommand[], width: number): string[] {
+  const groups = ["Prompts of MCP servers", "Skills", "Commands"].flatMap((group) => {
+    const members = commands.filter((command) => groupOf(command) === group);
+    const rows = members.map(({ name, description }) => [`/${oneLine(name)}`, headline(description, 160)]);
+    return section(group, rows, width);
+  });
+  return [...groups, ...section("Keys", KEYS, width)].slice(1);
 }
 
 export function bannerLines(version: string, cwd: string, width: number): string[] {
-  const name = `cortex ${version}`;
-  return wrap(
-    `${paint.accent.bold("cortex")} ${paint.quiet(`${version}  ${shortPath(cwd, width - name.length - 2)}`)}`,
-    width,
-  ).concat(paint.quiet(fit("/help lists the commands and keys", width)));
+  const folder = shortPath(cwd, width - `cortex ${version}  `.length);
+  const title = `${paint.accent.bold("cortex")} ${paint.quiet(`${version}  ${folder}`)}`;
+  return [title, paint.quiet("/help lists the commands and keys")].map((line) => fit(line, width));
 }

@@ -37,7 +37,7 @@ function health(all: Server[]): string | undefined {
 export function statusLine(session: Session, servers: Server[], width: number): string {
   const mode = oneLine(session.options.mode?.current ?? "");
   const research = session.runningResearch > 0 && paint.accent(`${session.runningResearch} researching`);
-  const before = [mode && (MODES[mode] ?? paint.quiet)(mode)];
+  const before = [mode && (MODES[mode] ?? paint.quiet)(mode), session.isOnTangent && paint.warning("tangent")];
   const after = [context(session), health(servers), research];
   const joined = (model: string): string => [...before, model, ...after].filter(Boolean).join(DOT);
   const room = width - stringWidth(joined("")) - 3;

@@ -100,8 +100,9 @@ function titleLines(call: ToolCall, width: number): string[] {
 
 export function toolCallLines(call: ToolCall, width: number, unfolded: boolean): string[] {
   const status = call.status ?? "pending";
-  // Such a call only updates the plan, which shows for itself.
-  if (call.kind === "think" && status === "completed" && !call.content?.length) return [];
+  // A new plan and a walkthrough show for themselves.
+  const onlyShows = (call.kind === "think" && !call.content?.length) || call.name === "present_walkthrough";
+  if (onlyShows && status === "completed") return [];
   const title = hang(titleLines(call, width - 2), `${MARKS[status]} `);
   // A call that waits for approval has its content in the question.
   if (status === "pending") return title;
