@@ -1,4 +1,7 @@
 /** `cortex doctor`. The checks run at once, and each is printed when those before it have been. */
+import { styleText } from "node:util";
+import { Help } from "commander";
+import { printable } from "../text/display.ts";
 import { atMost } from "../actors/cancellation.ts";
 import { messageOf } from "../actors/failure.ts";
 import { useKeychain } from "../credentials/keychain.ts";
@@ -12,10 +15,11 @@ import { readSettings } from "../settings/settings.ts";
 import { checkEditors, checkNode, checkPath, type Finding } from "./doctor-install.ts";
 import { flushed } from "./local-agent.ts";
 import { checkHealth } from "./mcp-connect.ts";
-import { say, sayJson } from "./say.ts";
+import { sayJson } from "./say.ts";
 
 const CONNECT_TIMEOUT_MS = 30_000;
 const MARKS = { ok: "✓", warning: "!", problem: "✗" };
+const COLOURS = { ok: "green", warning: "yellow", problem: "red" } as const;
 const NAME_WIDTH = 15;
 
 type Probe = () => Promise<{ works: boolean; report: string }>;
@@ -60,6 +64,16 @@ async function checkServers(): Promise<Finding[]> {
   return health.connected > 0 || failures.length === 0 ? [{ level: "ok", text }, ...failures] : failures;
 }
 
+/** In a terminal the text is wrapped and the mark coloured. */
+function print({ check, level, text, fix }: Finding & { check: string }): void {
+  const { stdout } = process;
+  const indent = NAME_WIDTH + 2;
+  const whole = printable(fix ? `${text}\n${fix}` : text);
+  const details = stdout.isTTY ? new Help().boxWrap(whole, stdout.columns - indent - 1) : whole;
+  const mark = stdout.isTTY && stdout.hasColors() ? styleText(COLOURS[level], MARKS[level]) : MARKS[level];
+  stdout.write(`${mark} ${check.padEnd(NAME_WIDTH)}${details.replaceAll("\n", `\n${" ".repeat(indent)}`)}\n`);
+}
+
 /** Resolves with the exit code. */
 export async function runDoctor(probe: Probe, options: ExtensionOptions & { json?: boolean }): Promise<number> {
   const { json } = options;
@@ -82,10 +96,7 @@ export async function runDoctor(probe: Probe, options: ExtensionOptions & { json
   const findings: (Finding & { check: string })[] = [];
   for await (const found of running) {
     findings.push(...found);
-    for (const { check, level, text, fix } of json ? [] : found) {
-      const details = [text, ...(fix ? [fix] : [])].join("\n").replaceAll("\n", `\n${" ".repeat(NAME_WIDTH + 2)}`);
-      say(`${MARKS[level]} ${check.padEnd(NAME_WIDTH)}${details}`);
-    }
+    if (!json) found.forEach(print);
   }
   if (json) sayJson(findings);
   await flushed();

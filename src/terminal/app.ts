@@ -46,6 +46,7 @@ export class App {
       client,
       panels: new Panels(changed),
       servers: [],
+      lacksSource: false,
       changed,
       quit,
       attempt: (work) => this.#attempt(work),
@@ -155,11 +156,16 @@ export class App {
     try {
       await work();
     } catch (error) {
-      const needsLogin = (error as { code?: unknown }).code === AUTH_REQUIRED && this.context.launch.sources;
-      const advice = needsLogin ? "\n/login sets up a model source." : "";
-      this.context.client.session.transcript.note(messageOf(error) + advice, "error");
+      this.context.client.session.transcript.note(this.#explain(error), "error");
     }
     this.display.soon();
+  }
+
+  /** The agent's own way out of a missing source is written for an editor. */
+  #explain(error: unknown): string {
+    const { launch, lacksSource } = this.context;
+    if ((error as { code?: unknown }).code !== AUTH_REQUIRED || !launch.sources) return messageOf(error);
+    return lacksSource ? "That needs a model. /login sets one up." : `${messageOf(error)}\n/login logs in again.`;
   }
 
   async #aside(work: () => Promise<void>): Promise<void> {

@@ -70,12 +70,14 @@ export async function togglePlan(client: Client): Promise<void> {
   await client.configure("mode", current === "plan" && usual ? usual : "plan");
 }
 
-async function logIn({ launch, client, aside }: Context): Promise<void> {
+async function logIn(context: Context): Promise<void> {
+  const { launch, client, aside } = context;
   if (!launch.sources) throw new Failure("unsupported", "This agent has a login of its own. Use its own command.");
   await aside(launch.sources.logIn);
   // A new agent finds the new source.
   await client.stop();
   await client.opened();
+  context.lacksSource = (await launch.sources.missing()) !== undefined;
 }
 
 export async function offerLogin(context: Context): Promise<void> {
@@ -84,6 +86,7 @@ export async function offerLogin(context: Context): Promise<void> {
   const isListed = choices.some(({ value }) => value !== "auto" && value !== current);
   const looked = isListed ? undefined : await context.launch.sources?.missing();
   if (!looked) return;
+  context.lacksSource = true;
   const answers = [
     { label: "Set one up now", value: true },
     { label: "Later, with /login. All that needs no model works meanwhile", value: false },

@@ -10,6 +10,8 @@ export type Context = {
   panels: Panels;
   /** The MCP servers at the latest look. */
   servers: Server[];
+  /** No model source was found at the latest look. */
+  lacksSource: boolean;
   /** Asks for a frame. */
   changed: () => void;
   /** Runs work whose failure the user is to be told of. */

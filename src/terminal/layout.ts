@@ -34,7 +34,7 @@ function composerFrame({ context, composer, turns, hint }: Parts, { columns, row
   const menu = composer.menuLines({ columns, rows: rows - RULES - shown.length });
   const status = hint
     ? paint.warning(fit(hint, columns - 2))
-    : statusLine(context.client.session, context.servers, columns - 2);
+    : statusLine(context, columns - 2);
   const activity = turns.current ? [activityLine(turns.current, columns), ...queueLines(turns.queue, columns)] : [];
   return {
     above: ["", ...activity],

@@ -18,8 +18,10 @@ async function begin(context: Context): Promise<void> {
   if (launch.resume && launch.resume !== "pick") await resume(context, launch.resume);
   else if (launch.resume) await Promise.all([client.connect(), attempt(() => resume(context, "pick"))]);
   await client.connect();
-  await attempt(() => client.opened());
-  void attempt(() => offerLogin(context));
+  await attempt(async () => {
+    await client.opened();
+    void attempt(() => offerLogin(context));
+  });
   (await import("./viewers.ts")).watchServers(context);
 }
 

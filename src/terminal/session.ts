@@ -46,6 +46,8 @@ export class Session {
         break;
       case "session_info_update":
         this.runningResearch = cortexMeta(update).research?.running ?? this.runningResearch;
+        // As after a wipe.
+        if (update.title === null) this.usage = undefined;
         if (update.title !== undefined) this.title = update.title ?? undefined;
         break;
       default: {

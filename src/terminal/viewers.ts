@@ -35,7 +35,12 @@ export async function viewServers(context: Context): Promise<void> {
     context.servers = await mcpServers(client, change);
   };
   const showTools = ({ name, toolNames }: Server): void => {
-    const list = { items: () => toolNames.toSorted(), cells: (tool: string) => [oneLine(tool)], words: String, keys: [] };
+    const list = {
+      items: () => toolNames.toSorted(),
+      cells: (tool: string) => [oneLine(tool)],
+      words: String,
+      keys: [],
+    };
     void panels.show(picker({ ...list, title: `Tools of ${oneLine(name)}`, whenEmpty: () => "It offers none." }));
   };
   await look();

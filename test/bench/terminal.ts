@@ -21,7 +21,8 @@ const STREAM = { characters: 20, everyMs: 10 };
 
 const PROSE = "The **supervisor** restarts a `child` that fails, and each restart waits longer than the last. ";
 const CODE = "export function backOff(attempt: number): number {\n  return Math.min(10 * 2 ** attempt, 5_000);\n}\n\n";
-const ANSWER = `## Restarts\n\n${PROSE.repeat(5)}\n\n\`\`\`ts\n${CODE.repeat(8)}\`\`\`\n\n${`- ${PROSE}\n`.repeat(4)}\n`;
+const TABLE = `| Actor | Policy |\n|---|---|\n${"| `gateway` | 다시 시작, with back-off 🎉 |\n".repeat(20)}\n`;
+const ANSWER = `## Restarts\n\n${PROSE.repeat(5)}\n\n\`\`\`ts\n${CODE.repeat(8)}\`\`\`\n\n${`- ${PROSE}\n`.repeat(4)}\n${TABLE}`;
 
 /** A model whose answer never ends. */
 function startModel() {

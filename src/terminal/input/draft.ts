@@ -4,6 +4,8 @@ import { plain } from "../render/text.ts";
 import type { Key } from "./keys.ts";
 
 const graphemes = new Intl.Segmenter();
+/** For one UTF-16 unit, which is most when a control character is spelled out. */
+const MAX_CELLS = 6;
 
 /** Each key that deletes, and the key that moves as far. */
 const DELETES_TO: Record<string, string> = {
@@ -61,17 +63,18 @@ export class Draft {
     for (const paragraph of this.text.split("\n")) {
       let [row, x] = ["", 0];
       const put = (source: string): void => {
-        const [shown, size] = [plain(source), stringWidth(plain(source))];
+        const shown = plain(source);
+        const size = stringWidth(shown);
         if (x + size >= width && x > 0) {
           lines.push(row);
           [row, x] = ["", 0];
         }
         const before = this.cursor - offset;
-        if (before >= 0) cursor = { x: x + stringWidth(plain(source.slice(0, before))), y: lines.length };
+        if (before >= 0 && before <= source.length) cursor = { x: x + stringWidth(plain(source.slice(0, before))), y: lines.length };
         [row, x, offset] = [row + shown, x + size, offset + source.length];
       };
       for (const word of paragraph.match(/\S+\s?|\s/g) ?? [""]) {
-        if (stringWidth(plain(word)) < width) put(word);
+        if (word.length * MAX_CELLS < width || stringWidth(plain(word)) < width) put(word);
         else for (const { segment } of graphemes.segment(word)) put(segment);
       }
       lines.push(row);

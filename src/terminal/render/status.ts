@@ -1,5 +1,6 @@
 /** The lines around the composer that say how things stand. */
 import stringWidth from "string-width";
+import type { Context } from "../context.ts";
 import type { Server } from "../inspection.ts";
 import type { Session } from "../session.ts";
 import type { Work } from "../turns.ts";
@@ -14,7 +15,7 @@ const DOT = paint.quiet(" · ");
 
 const MODES: Record<string, Paint> = { plan: paint.accent.bold, bypass: paint.bad.bold };
 
-function context({ usage }: Session): string | undefined {
+function contextUse({ usage }: Session): string | undefined {
   if (!usage?.size) return undefined;
   const share = usage.used / usage.size;
   return (share >= NEARLY_FULL ? paint.warning : paint.quiet)(`context ${Math.ceil(share * 100)}%`);
@@ -34,14 +35,14 @@ function health(all: Server[]): string | undefined {
 }
 
 /** In a narrow window the title goes first, and then the model's name is cut. */
-export function statusLine(session: Session, servers: Server[], width: number): string {
+export function statusLine({ client: { session }, servers, lacksSource }: Context, width: number): string {
   const mode = oneLine(session.options.mode?.current ?? "");
   const research = session.runningResearch > 0 && paint.accent(`${session.runningResearch} researching`);
   const before = [mode && (MODES[mode] ?? paint.quiet)(mode), session.isOnTangent && paint.warning("tangent")];
-  const after = [context(session), health(servers), research];
+  const after = [contextUse(session), health(servers), research];
   const joined = (model: string): string => [...before, model, ...after].filter(Boolean).join(DOT);
   const room = width - stringWidth(joined("")) - 3;
-  const model = room > 3 ? fit(oneLine(modelName(session)), room) : "";
+  const model = room > 3 ? fit(lacksSource ? "no model: /login" : oneLine(modelName(session)), room) : "";
   const facts = fit(joined(model && paint.quiet(model)), width);
   const spare = width - stringWidth(facts);
   const title = spare >= MIN_TITLE_WIDTH ? fit(oneLine(session.title ?? ""), Math.min(spare - 4, 60)) : "";
