@@ -1,7 +1,6 @@
 /** `cortex doctor`. The checks run at once, and each is printed when those before it have been. */
 import { styleText } from "node:util";
 import { Help } from "commander";
-import { printable } from "../text/display.ts";
 import { atMost } from "../actors/cancellation.ts";
 import { messageOf } from "../actors/failure.ts";
 import { useKeychain } from "../credentials/keychain.ts";
@@ -12,6 +11,7 @@ import { extensionsFor, takeCommandLine } from "../plugins/load.ts";
 import { cortexHome } from "../settings/home.ts";
 import { MANAGED_PATH, readManaged } from "../settings/managed.ts";
 import { readSettings } from "../settings/settings.ts";
+import { printable } from "../text/display.ts";
 import { checkEditors, checkNode, checkPath, type Finding } from "./doctor-install.ts";
 import { flushed } from "./local-agent.ts";
 import { checkHealth } from "./mcp-connect.ts";

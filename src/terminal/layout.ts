@@ -32,9 +32,7 @@ function composerFrame({ context, composer, turns, hint }: Parts, { columns, row
   const text = lines.length === 1 ? [fit(lines[0] + ghost, columns - 2)] : lines;
   const shown = hang(text, paint.accent.bold("❯ ")).slice(first, first + room);
   const menu = composer.menuLines({ columns, rows: rows - RULES - shown.length });
-  const status = hint
-    ? paint.warning(fit(hint, columns - 2))
-    : statusLine(context, columns - 2);
+  const status = hint ? paint.warning(fit(hint, columns - 2)) : statusLine(context, columns - 2);
   const activity = turns.current ? [activityLine(turns.current, columns), ...queueLines(turns.queue, columns)] : [];
   return {
     above: ["", ...activity],

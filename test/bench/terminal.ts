@@ -2,16 +2,12 @@
  * How soon the terminal client takes keys, and how soon it echoes one while an answer streams.
  * Times run from the write to the pseudo-terminal until the text has come back from it.
  */
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import pty from "node-pty";
-import { Folder } from "../support/folder.ts";
 import { chunk } from "../support/model-wire.ts";
+import { BIN, median, ms, report, setUp } from "./measure.ts";
 
-const BIN = join(process.cwd(), "dist/cortex.cjs");
 const STARTS = 15;
 const KEYSTROKES = 150;
 const KEY_GAP_MS = 40;
@@ -79,10 +75,10 @@ async function readyMs(options) {
   const client = open([], options);
   await client.msUntil("Ask anything");
   await client.echo("§", "§");
-  const ms = performance.now() - startedMs;
+  const passedMs = performance.now() - startedMs;
   await client.msUntil("standard");
   await client.close();
-  return ms;
+  return passedMs;
 }
 
 async function echoesMs(args, options) {
@@ -100,36 +96,21 @@ async function echoesMs(args, options) {
   return { openedMs, times };
 }
 
-const percentile = (times, share) => times.toSorted((a, b) => a - b)[Math.ceil(times.length * share) - 1];
-
-function report(figure, ms, targetMs?) {
-  console.log(`${figure}, ${ms.toFixed(1)} ms, ${targetMs ? `under ${targetMs} ms` : "none"}`);
+function reportSpread(figure, times, target) {
+  report(`${figure}: median, slowest of ${times.length}`, `${ms(median(times))}, ${ms(Math.max(...times))}`, target);
 }
 
-function reportSpread(figure, times, targetMs) {
-  report(`${figure} (median)`, percentile(times, 0.5), targetMs);
-  report(`${figure} (slowest of ${times.length})`, percentile(times, 1), targetMs);
-}
+const server = await startModel();
+const { home, workspace, env } = setUp({ model: { url: `http://127.0.0.1:${server.address().port}` } });
+const place = { cwd: workspace.root, env };
 
-const scratch = new Folder(mkdtempSync(join(tmpdir(), "cortex-bench-")));
-const model = await startModel();
-const cwd = new Folder(scratch.path("project")).root;
-const env = {
-  HOME: scratch.root,
-  PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
-  OPENAI_BASE_URL: `http://127.0.0.1:${model.address().port}`,
-};
-try {
-  report("Ready for typing with no code cache yet", await readyMs({ cwd, env }), 400);
-  const starts = [];
-  for (let run = 0; run < STARTS; run++) starts.push(await readyMs({ cwd, env }));
-  reportSpread("Ready for typing", starts, 400);
-  reportSpread("Echo while streaming in a new session", (await echoesMs([], { cwd, env })).times, 30);
-  storeSession(new Folder(scratch.path(".snowflake/cortex")), cwd, 2_000);
-  const long = await echoesMs(["--resume", "long"], { cwd, env });
-  reportSpread("Echo while streaming after 2000 turns", long.times, 30);
-  report("Resuming those 2000 turns", long.openedMs);
-} finally {
-  model.close();
-  rmSync(scratch.root, { recursive: true, force: true, maxRetries: 5 });
-}
+report("Ready for typing, with no code cache yet", ms(await readyMs(place)), "400 ms");
+const starts = [];
+for (let run = 0; run < STARTS; run++) starts.push(await readyMs(place));
+reportSpread("Ready for typing", starts, "400 ms");
+reportSpread("Echo while streaming, new session", (await echoesMs([], place)).times, "30 ms");
+storeSession(home, workspace.root, 2_000);
+const long = await echoesMs(["--resume", "long"], place);
+reportSpread("Echo while streaming, 2,000-turn session", long.times, "30 ms");
+report("Resuming that session", ms(long.openedMs));
+server.close();

@@ -15,9 +15,18 @@ test("every command's help has examples", async () => {
 });
 
 test("bash completes commands, options and their values", async () => {
-  const { run, env } = await setUp();
+  const mcpServers = { memory: { command: "unused" } };
+  const { run, env } = await setUp({ homeFiles: { "mcp.json": { mcpServers } } });
   const { stdout: script } = await run(["completion", "bash"]);
-  const lines = ["conv", "conversations ''", "-m x conversations list --a", "--output-format s", "setup z", "-w ''"];
+  const lines = [
+    "conv",
+    "conversations ''",
+    "-m x conversations list --a",
+    "--output-format s",
+    "setup z",
+    "mcp start m",
+    "-w ''",
+  ];
   const tries = lines.map(
     (line) => `COMP_WORDS=("$0" ${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _cortex; echo "> \${COMPREPLY[*]}"`,
   );
@@ -32,6 +41,7 @@ test("bash completes commands, options and their values", async () => {
     "> --all",
     "> stream-json",
     "> zed",
+    "> memory",
     "> ",
   ]);
 });

@@ -20,15 +20,35 @@ end
 complete -c cortex -c cortex-acp -f -a '(__cortex_complete)'`,
 };
 
+/** bash puts a word on the command line as it is, so none may need quotes. */
+const PLAIN_WORD = /^[\p{L}\p{N}_.:/@-]+$/u;
+
+type Words = readonly string[];
+
+async function sessionIds(): Promise<Words> {
+  const { listSessions } = await import("../../store/catalogue.ts");
+  return listSessions({ cwd: process.cwd() }).sessions.map(({ sessionId }) => sessionId);
+}
+
+async function serverNames(): Promise<Words> {
+  const { listServers } = await import("../../mcp/sources.ts");
+  return (await listServers([], [])).servers.map(({ name }) => name);
+}
+
+/** What the arguments of a command's subcommands name. */
+const NAMED: Record<string, () => Promise<Words>> = { conversations: sessionIds, mcp: serverNames };
+
 /** What may stand after `words`. */
-function candidates(command: Command, [word, ...rest]: string[], typed: string): readonly string[] {
+async function candidates(command: Command, [word, ...rest]: string[], typed: string): Promise<Words> {
   const help = command.createHelp();
   if (word === undefined) {
     if (typed.startsWith("-")) return help.visibleOptions(command).flatMap(({ long }) => long ?? []);
-    const choices = command.registeredArguments.flatMap(({ argChoices }) => argChoices ?? []);
-    return [...help.visibleCommands(command).map((child) => child.name()), ...choices];
+    const [argument] = command.registeredArguments;
+    const values = argument && (argument.argChoices ?? (await NAMED[command.parent?.name() ?? ""]?.()));
+    return [...help.visibleCommands(command).map((child) => child.name()), ...(values ?? [])];
   }
   const option = command.options.find(({ long, short }) => word === long || word === short);
+  if (option?.long === "--resume" && rest.length === 0 && !typed.startsWith("-")) return sessionIds();
   if (option?.required)
     return rest.length === 0 ? (option.argChoices ?? []) : candidates(command, rest.slice(1), typed);
   return candidates(command.commands.find((child) => child.name() === word) ?? command, rest, typed);
@@ -43,9 +63,11 @@ export function defineCompletion(program: Command): void {
   program
     .command("__complete", { hidden: true })
     .argument("[words...]")
-    .action((words: string[]) => {
+    .action(async (words: string[]) => {
       const typed = words.pop() ?? "";
-      const found = candidates(program, words, typed).filter((word) => word.startsWith(typed));
+      const found = (await candidates(program, words, typed)).filter(
+        (word) => word.startsWith(typed) && PLAIN_WORD.test(word),
+      );
       process.stdout.write(found.map((word) => `${word}\n`).join(""));
       process.exitCode = found.length > 0 ? 0 : 1;
     });

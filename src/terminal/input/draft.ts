@@ -70,7 +70,8 @@ export class Draft {
           [row, x] = ["", 0];
         }
         const before = this.cursor - offset;
-        if (before >= 0 && before <= source.length) cursor = { x: x + stringWidth(plain(source.slice(0, before))), y: lines.length };
+        if (before >= 0 && before <= source.length)
+          cursor = { x: x + stringWidth(plain(source.slice(0, before))), y: lines.length };
         [row, x, offset] = [row + shown, x + size, offset + source.length];
       };
       for (const word of paragraph.match(/\S+\s?|\s/g) ?? [""]) {

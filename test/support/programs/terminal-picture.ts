@@ -38,8 +38,13 @@ const model = await new ScriptedModel().start();
 model.script = SCRIPT;
 const terminal = new Terminal([process.execPath, inProject("dist/cortex.cjs"), "-m", "openai/scripted"], {
   cwd: new Folder(home.path("shop"), FILES).root,
-  env: { HOME: home.root, PATH: `${dirname(process.execPath)}:/bin`, OPENAI_BASE_URL: model.url, OPENAI_API_KEY: API_KEY },
-  columns: 84,
+  env: {
+    HOME: home.root,
+    PATH: `${dirname(process.execPath)}:/bin`,
+    OPENAI_BASE_URL: model.url,
+    OPENAI_API_KEY: API_KEY,
+  },
+  columns: 88,
   rows: 40,
 });
 try {
