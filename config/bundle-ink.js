@@ -10,8 +10,8 @@ const EDITS = [
   // With CI set ink draws nothing, but the client opens only where there is a terminal.
   [/[\\/]is-in-ci[\\/]index\.js$/, "export default isInCi", "export default false"],
   [/[\\/]yoga-wasm-base64-esm\.js$/, "import.meta.url", '""'],
-  // Its WebAssembly is inline, and merely asking about streaming makes Node load its HTTP client.
-  [/[\\/]yoga-wasm-base64-esm\.js$/, "typeof WebAssembly.instantiateStreaming", '""'],
+  // Its WebAssembly is inline, and fetching that would make Node load its HTTP client.
+  [/[\\/]yoga-wasm-base64-esm\.js$/, "typeof fetch", '""'],
 ];
 
 /** This esbuild plugin fits ink into a CommonJS bundle that behaves alike whatever the environment holds. */

@@ -1,8 +1,9 @@
 /** Decides when a frame is drawn: at once for a key, and no more often than the eye needs for anything else. */
-import { heightOf, layOut, type Parts } from "./layout.ts";
+import { layOut, type Parts } from "./layout.ts";
 import { SPIN_MS } from "./render/status.ts";
 import type { Screen } from "./screen.tsx";
 import { Scrollback } from "./scrollback.ts";
+import { heightOf } from "./view.tsx";
 
 const FRAME_MS = 33;
 /** A slow frame is followed by a longer rest, so that most of the time is left for keys. */

@@ -5,10 +5,9 @@ import type { Panel } from "./panels/panel.ts";
 import { activityLine, keyLines, queueLines, statusLine } from "./render/status.ts";
 import { fit, hang, paint, type Size } from "./render/text.ts";
 import type { Turns } from "./turns.ts";
-import type { Frame } from "./view.tsx";
+import { type Frame, heightOf, RULES } from "./view.tsx";
 
 const PLACEHOLDER = "Ask anything. / for commands, @ for files, ! for the shell";
-const RULES = 2;
 const MAX_DRAFT_ROWS = 12;
 
 /** `hint` stands in for the status line. */
@@ -43,10 +42,6 @@ function composerFrame({ context, composer, turns, hint }: Parts, { columns, row
     },
     below: (menu.length > 0 ? menu : [`  ${status}`]).slice(0, rows - RULES - shown.length),
   };
-}
-
-export function heightOf({ above, box, below }: Frame): number {
-  return above.length + (box ? box.lines.length + RULES : 0) + below.length;
 }
 
 /** Gives the function that completes the frame with the transcript's live lines, of which the last are shown. */

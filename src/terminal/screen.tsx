@@ -1,10 +1,11 @@
 /** The terminal itself: its modes, its keys, and ink. Whatever ends the client, it is left as it was found. */
 import { Writable } from "node:stream";
+import { isDeepStrictEqual } from "node:util";
 import { type Instance, render, useStdout } from "ink";
 import type { ReactNode } from "react";
 import { type Key, keyDecoder } from "./input/keys.ts";
-import type { Size } from "./render/text.ts";
-import { type Frame, View } from "./view.tsx";
+import { fit, type Size } from "./render/text.ts";
+import { type Frame, heightOf, View } from "./view.tsx";
 
 const { stdin, stdout } = process;
 
@@ -32,6 +33,10 @@ const OPTIONS = { stdout: canvas, maxFps: 0, exitOnCtrlC: false };
 export class Screen {
   readonly #keys: (data: Buffer | string) => void;
   #ink: Instance | undefined;
+  /** The lines above the box that may yet change. */
+  #live: string[] = [];
+  /** The rest of the latest frame. */
+  #box = NOTHING;
   #printAbove = (_: string): void => {};
 
   constructor(onKey: (key: Key) => void, onResize: () => void) {
@@ -58,16 +63,38 @@ export class Screen {
 
   /** `printed` goes above the frame, for good. The terminal gets both in one write. */
   draw(frame: Frame, printed: string[]): void {
+    const [before, box] = [this.#box, { ...frame, above: [] }];
+    this.#box = box;
+    // Whichever part shrinks goes first, so that the two never push a live line out of the window.
+    const boxGrows = heightOf(box) > heightOf(before);
     stdout.cork();
-    this.#ink?.rerender(<this.Root frame={frame} />);
-    if (printed.length > 0) this.#printAbove(`${printed.join("\n")}\n`);
+    if (boxGrows) this.#drawAbove(printed, frame.above);
+    if (!isDeepStrictEqual(box, before)) this.#ink?.rerender(<this.Root frame={box} />);
+    if (!boxGrows) this.#drawAbove(printed, frame.above);
     stdout.uncork();
+  }
+
+  /**
+   * Lines that are laid out already go past ink, which would take each apart cell by cell at every keystroke.
+   * Those that the last frame began with stay where they are.
+   */
+  #drawAbove(printed: string[], live: string[]): void {
+    const [before, lines] = [this.#live, printed.concat(live)];
+    let kept = 0;
+    while (kept < before.length && before[kept] === lines[kept]) kept++;
+    const shown = lines.map((line, row) => (row < kept || row < printed.length ? line : fit(line, this.size.columns)));
+    this.#live = shown.slice(printed.length);
+    const erase = before.length > kept ? `\x1b[${before.length - kept}F\x1b[J` : "";
+    const text = shown.slice(kept).reduce((text, line) => `${text}${line}\n`, erase);
+    if (text) this.#printAbove(text);
   }
 
   /** The terminal has wrapped the old frame in its own way, so there is no telling where that now begins. */
   clear(): void {
     this.#ink?.unmount();
     stdout.write(CLEAR);
+    this.#live = [];
+    this.#box = NOTHING;
     this.#ink = render(<this.Root frame={NOTHING} />, OPTIONS);
   }
 

@@ -11,6 +11,12 @@ export type Frame = {
   below: string[];
 };
 
+export const RULES = 2;
+
+export function heightOf({ above, box, below }: Frame): number {
+  return above.length + (box ? box.lines.length + RULES : 0) + below.length;
+}
+
 function Lines({ lines }: { lines: string[] }): ReactNode {
   return lines.map((line, row) => (
     <Text key={row} wrap="truncate">
@@ -19,13 +25,13 @@ function Lines({ lines }: { lines: string[] }): ReactNode {
   ));
 }
 
-export function View({ above, box, below }: Frame): ReactNode {
+/** The box and what is below it. */
+export function View({ box, below }: Frame): ReactNode {
   // The terminal's own cursor, since that is where an input method shows the syllable being composed.
-  useCursor().setCursorPosition(box?.cursor && { x: box.cursor.x, y: above.length + 1 + box.cursor.y });
+  useCursor().setCursorPosition(box?.cursor && { x: box.cursor.x, y: box.cursor.y + 1 });
   const rules = { borderStyle: "single", borderLeft: false, borderRight: false } as const;
   return (
     <Box flexDirection="column">
-      <Lines lines={above} />
       {box && (
         <Box flexDirection="column" {...rules} borderColor={box.colour} borderDimColor={!box.colour}>
           <Lines lines={box.lines} />

@@ -142,6 +142,24 @@ test("the draft takes several lines, pastes, files, skills, shell output and his
   expect(terminal.text).toContain("│ shared-42");
 });
 
+test("an answer taller than the window is printed once, whatever opens and closes while it streams", async () => {
+  const rows = Array.from({ length: 30 }, (_, n) => `row${n}`);
+  const rest = gate();
+  const table = `| Head |\n|---|\n${rows.map((row) => `| ${row} |\n`).join("")}`;
+  const { terminal } = await startInTerminal({ rows: 16, model: [stalls(table, rest.opened)] });
+  terminal.enter("Go");
+  await terminal.shows("row29");
+  terminal.type("/");
+  await terminal.shows("/resume");
+  terminal.enter("status");
+  await terminal.shows("gateway");
+  terminal.type(KEYS.escape);
+  await terminal.shows(/row22.*Ask anything/s);
+  rest.open();
+  await terminal.settlesOn("row29");
+  expect(terminal.text.match(/row\d+|Working|gateway|Ask anything/g)).toEqual([...rows, "Ask anything"]);
+});
+
 test("a dead agent is started again with its session, and nothing outlives a killed client", async () => {
   const { terminal, model, workspace } = await startInTerminal({ model: [stalls("Half")] });
   terminal.enter("Remember this");
