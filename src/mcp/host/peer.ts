@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import * as sdk from "@modelcontextprotocol/sdk/types.js";
+import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import * as z from "zod";
 import type { Signal } from "../../actors/cancellation.ts";
 import { MAX_TIMER_MS } from "../../settings/settings.ts";
@@ -47,10 +48,15 @@ export function callBack({ id, ref }: Line, { method, params }: McpRequest, sign
 /** Results are read leniently where they are used. The SDK's own checks would lose a whole list for one bad item. */
 const anyResult = z.looseObject({});
 
+/** A result that does not fit its tool's schema is still the result. The SDK would also build an Ajv for each server. */
+export const UNCHECKED: jsonSchemaValidator = {
+  getValidator: () => (input) => ({ valid: true, data: input as never, errorMessage: undefined }),
+};
+
 /** For the revisions up to 2025-11-25. */
 export async function connectPeer(transport: Transport, line: Line, events: PeerEvents): Promise<Peer> {
   const capabilities = clientCapabilities(line);
-  const client = new Client(CLIENT_INFO, { capabilities });
+  const client = new Client(CLIENT_INFO, { capabilities, jsonSchemaValidator: UNCHECKED });
   client.setRequestHandler(sdk.ListRootsRequestSchema, () => listRoots(line));
   client.setRequestHandler(sdk.CreateMessageRequestSchema, (request, { signal }) => callBack(line, request, signal));
   if (capabilities.elicitation) {
@@ -58,7 +64,7 @@ export async function connectPeer(transport: Transport, line: Line, events: Peer
   }
   client.fallbackNotificationHandler = async ({ method, params }) => {
     if (/^notifications\/(tools|prompts)\/list_changed$/.test(method)) events.onListChanged();
-    if (method === "notifications/message") line.log.event(`${params?.level}: ${JSON.stringify(params?.data)}`);
+    if (method === "notifications/message") line.log.output("log", `${params?.level} ${JSON.stringify(params?.data)}`);
   };
   client.onerror = events.onError;
   await client.connect(transport, NO_DEADLINE);

@@ -3,6 +3,7 @@ import { clip, printable } from "../../text/display.ts";
 
 const LINES_KEPT = 8;
 const LINE_LENGTH = 400;
+const MAX_LINES_PER_SECOND = 1_000;
 /** A shorter value is no secret, and hiding it would only mangle words. */
 const MIN_SECRET_LENGTH = 6;
 
@@ -14,6 +15,7 @@ export class ServerLog {
   readonly #file: Log;
   readonly #secrets = new Set<string>();
   readonly #lastLines: string[] = [];
+  #second = { endMs: 0, lines: 0 };
 
   constructor(name: string) {
     const file = `mcp-${name.replace(/[^\w-]/g, "_").slice(0, 100)}.log`;
@@ -22,7 +24,7 @@ export class ServerLog {
   }
 
   get lastLines(): string[] {
-    return this.#lastLines;
+    return this.#lastLines.map((line) => printable(clip(this.scrub(line), LINE_LENGTH)));
   }
 
   /** Each word counts alone too, as the token does in `Bearer TOKEN`, and each line of a key. */
@@ -43,11 +45,15 @@ export class ServerLog {
     this.#file.write(this.scrub(text));
   }
 
-  output(from: "stdout" | "stderr", line: string): void {
-    if (line.trim() === "") return;
-    const text = this.scrub(line.trimEnd());
-    this.#file.write(`${from}: ${text}`);
-    if (this.#lastLines.push(`${from}: ${printable(clip(text, LINE_LENGTH))}`) > LINES_KEPT) this.#lastLines.shift();
+  /** What the server itself says. Of a flood, the file gets only the start of each second. */
+  output(from: "stdout" | "stderr" | "log", text: string): void {
+    if (text.trim() === "") return;
+    const line = `${from}: ${text.trimEnd()}`;
+    if (from !== "log" && this.#lastLines.push(line) > LINES_KEPT) this.#lastLines.shift();
+    if (performance.now() > this.#second.endMs) this.#second = { endMs: performance.now() + 1_000, lines: 0 };
+    const count = ++this.#second.lines;
+    if (count <= MAX_LINES_PER_SECOND) this.event(line);
+    else if (count === MAX_LINES_PER_SECOND + 1) this.event("it prints too fast, so some lines are left out");
   }
 
   flushed(): Promise<void> {

@@ -10,6 +10,7 @@ import {
   NO_DEADLINE,
   type Peer,
   type PeerEvents,
+  UNCHECKED,
 } from "./peer.ts";
 
 /** Over HTTP the revision has headers of its own, so it takes its own transport, on the same `fetch`. */
@@ -22,6 +23,7 @@ export async function connectStatelessPeer(
   const onChange = { autoRefresh: false, onChanged: onListChanged };
   const client = new Client(CLIENT_INFO, {
     capabilities,
+    jsonSchemaValidator: UNCHECKED,
     versionNegotiation: { mode: { pin: STATELESS_REVISION }, probe: { timeoutMs: line.connectTimeoutMs } },
     listChanged: { tools: onChange, prompts: onChange },
   });

@@ -1,5 +1,6 @@
 /** The stdio transport. The SDK's own ends only the first process, and `npx` or `uvx` leaves the server running. */
 import { resolve } from "node:path";
+import type { Readable } from "node:stream";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { atMost, onAbort, Scope } from "../../actors/cancellation.ts";
@@ -17,6 +18,8 @@ const MAX_STDERR_LINE_LENGTH = 16 * 1024;
 const EXIT_MS = 300;
 /** For its last words, where a process that it started keeps the pipes open. */
 const DRAIN_MS = 100;
+/** For how long a stream is read without a break, and for how long it then rests. */
+const FAIR_MS = 20;
 
 /** What any program needs to run. All else may be a secret, and reaches a server only through its `env`. */
 const INHERITED =
@@ -51,8 +54,8 @@ export class StdioTransport implements Transport {
 
     const messages = new LineSplitter(MAX_MESSAGE_LENGTH, (text, cut) => this.#receive(text, cut));
     const complaints = new LineSplitter(MAX_STDERR_LINE_LENGTH, (text) => log.output("stderr", text));
-    stdout.setEncoding("utf8").on("data", (text: string) => messages.push(text));
-    stderr.setEncoding("utf8").on("data", (text: string) => complaints.push(text));
+    readFairly(stdout, messages);
+    readFairly(stderr, complaints);
     const drained = Promise.all([stdout, stderr].map((stream) => new Promise((done) => stream.on("close", done))));
     const ended = async (ending: Ending | undefined): Promise<void> => {
       await atMost(DRAIN_MS, drained);
@@ -99,13 +102,29 @@ export class StdioTransport implements Transport {
       return;
     }
     const start = /^\s*\[\s*\{/.test(text) ? 0 : Math.max(text.indexOf("{"), 0);
-    const value = parseJson(text.slice(start));
+    const value = text.includes('"jsonrpc"') ? parseJson(text.slice(start)) : undefined;
     // Revision 2025-03-26 allows a batch.
     const messages = [value].flat().filter((message) => Object(message).jsonrpc === "2.0");
     log.output("stdout", text.slice(0, Math.min(messages.length > 0 ? start : text.length, MAX_STDERR_LINE_LENGTH)));
     if (messages.length > 0 && isTooDeep(value)) lose("It sent a message that is nested too deeply.");
     else for (const message of messages) this.onmessage?.(strictly(message));
   }
+}
+
+/** All servers share one thread, so one that floods its output must rest in between. */
+function readFairly(stream: Readable, lines: LineSplitter): void {
+  let [tookMs, lastMs] = [0, 0];
+  stream.setEncoding("utf8").on("data", (text: string) => {
+    const startedMs = performance.now();
+    if (startedMs - lastMs > tookMs) tookMs = 0;
+    lines.push(text);
+    lastMs = performance.now();
+    tookMs += lastMs - startedMs;
+    if (tookMs < FAIR_MS) return;
+    tookMs = 0;
+    stream.pause();
+    setTimeout(() => stream.resume(), FAIR_MS);
+  });
 }
 
 /** The SDK drops a message with a member too many, such as `"error": null` beside a result, and its call would hang. */
