@@ -144,10 +144,11 @@ export class Attachment {
 
   async #reconcile(): Promise<void> {
     const { roots, fromEditor, files, only, loginAnew } = this.#wishes;
-    const { servers, problems } = await listServers(fromEditor, files);
+    const { servers, problems, hasAllOwn } = await listServers(fromEditor, files);
     // A file that is being edited is often broken for a moment, which must not take its servers down.
-    const kept =
-      problems.length > 0 ? this.#listing.servers.filter(({ name }) => !servers.some((it) => it.name === name)) : [];
+    const isUnknown = ({ name, source }: Listed): boolean =>
+      !(hasAllOwn && source === "user") && !servers.some((it) => it.name === name);
+    const kept = problems.length > 0 ? this.#listing.servers.filter(isUnknown) : [];
     const listed = [...servers, ...kept].filter(({ name }) => !only || only.includes(name));
     if (this.#isClosed || listed.length + problems.length + this.#listing.servers.length + this.problems.length === 0)
       return;

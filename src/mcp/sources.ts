@@ -10,8 +10,8 @@ import { MCP_PATH, offSwitchOf, readDisabled, readUserEntries } from "./user-fil
 
 export type Listed = Entry & Understood & { disabled: boolean; blocked?: true; stored?: StoredFacts };
 
-/** `problems` are files that could not be read. Their servers are missing from the list. */
-export type Listing = { servers: Listed[]; problems: string[] };
+/** `problems` are files that could not be read. Their servers are missing, but with `hasAllOwn` none of the user's. */
+export type Listing = { servers: Listed[]; problems: string[]; hasAllOwn?: boolean };
 
 /** Entries stay the same objects until their file changes, and this runs before every prompt. */
 const understood = new WeakMap<Entry, Understood>();
@@ -40,11 +40,12 @@ export async function listServers(fromEditor: Entry[] = [], files?: ServerFile[]
   );
   if (!policy) return { servers: [], problems: [...problems] };
   // The strongest first.
-  const others = [...fromEditor, ...((await orNone(readUserEntries())) ?? [])];
+  const own = await orNone(readUserEntries());
+  const others = [...fromEditor, ...(own ?? [])];
   for (const file of files ?? (await serversOfCommandLine()))
     others.push(...((await orNone(extensionEntries(file))) ?? []));
   const servers = new Map<string, Listed>();
-  const disabled = others.length > 0 ? await orNone(readDisabled()) : undefined;
+  const disabled = others.length > 0 ? await orNone(readDisabled()) : new Set<string>();
   // While nobody can tell which are disabled, none starts.
   for (const entry of [...policy.enforced, ...(disabled ? others : [])]) {
     const holder = servers.get(entry.name);
@@ -59,16 +60,16 @@ export async function listServers(fromEditor: Entry[] = [], files?: ServerFile[]
       );
       continue;
     }
-    const { own, warning } = (meaning.definition && (await orNone(describeStored(meaning.definition)))) ?? {};
+    const { own: stored, warning } = (meaning.definition && (await orNone(describeStored(meaning.definition)))) ?? {};
     servers.set(entry.name, {
       ...entry,
       ...meaning,
       warnings: warning && entry.source === "user" ? [...meaning.warnings, warning] : meaning.warnings,
       disabled: (entry.source !== "enforced" && disabled?.has(entry.name)) || offSwitchOf(entry) !== undefined,
-      stored: own,
+      stored,
     });
   }
-  return { servers: [...servers.values()], problems: [...problems] };
+  return { servers: [...servers.values()], problems: [...problems], hasAllOwn: Boolean(own && disabled) };
 }
 
 export function findServer({ servers, problems }: Listing, name: string): Listed {

@@ -1,10 +1,11 @@
 import { chmodSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { setUp } from "../support/cortex.ts";
+import { afterThisTest, setUp } from "../support/cortex.ts";
 import { FILE_STORE, freePort, journalIn, unruly, wrapped } from "../support/mcp.ts";
 import { RemoteServer } from "../support/mcp-remote.ts";
 import { isRunning } from "../support/processes.ts";
 import { eventually } from "../support/signal.ts";
+import { Site } from "../support/site.ts";
 
 const words = ({ command, args }) => [command, ...args];
 
@@ -81,26 +82,32 @@ test("a write keeps comments, unknown keys, mode and link, and a file that canno
 });
 
 test("start reports on every server, with the cause of each failure and no secret", async () => {
+  const site = await new Site({ "/": "<p>Welcome" }).start();
   const mcpServers = {
     good: unruly(),
     broken: { ...unruly("broken"), env: { API_KEY: "${SECRET}", OTHER: "${NOT_SET}" } },
     missing: { command: "no-such-server" },
     closed: { url: `http://127.0.0.1:${await freePort()}/mcp` },
+    page: { url: `http://${site.host}/` },
+    mistyped: { url: `http://${site.host}/mpc` },
     nonsense: { type: "http" },
     off: unruly(),
   };
   const homeFiles = { "mcp.json": { mcpServers }, "mcp-disabled.json": ["off"] };
+  afterThisTest(() => site.stop());
   const { mcp, home, workspace } = await withCommands({ homeFiles, env: { SECRET: "hunter22" } });
   const [json, text] = await Promise.all([mcp("start", "--json"), mcp("start", "good")]);
   const failed = (name, error) => ({ name, status: "failed", tools: 0, error: expect.stringMatching(error) });
   expect(JSON.parse(json.stdout)).toMatchObject({
     connected: 1,
-    failed: 4,
+    failed: 6,
     servers: [
       { name: "good", transport: "stdio", status: "connected", tools: 10 },
       failed("broken", /code 3.*NOT_SET.*\nstderr: The key \[secret\] was refused/),
       failed("missing", /not found.*PATH searched: .*\/usr\/bin/),
       failed("closed", /Cannot reach/),
+      failed("page", /not an MCP server/),
+      failed("mistyped", /404.*Check its url/),
       failed("nonsense", /line 1.*"command" or a "url"/),
       { name: "off", status: "not_started" },
     ],

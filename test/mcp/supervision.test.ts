@@ -85,6 +85,13 @@ test("servers that never answer or cannot start hold up nothing, and are named t
   );
 });
 
+test("a server that floods its output costs the others nothing", async () => {
+  const { use, becomes, home } = await startWithServers({ flood: { command: "yes" }, calm: unruly() }, { wait: false });
+  await becomes("calm", "connected");
+  await eventually(() => home.has("logs/mcp-flood.log") && home.read("logs/mcp-flood.log").includes("too fast"));
+  expect(await use("calm__echo")).toBe("echo");
+});
+
 test("an HTTP server that forgets its sessions or is redeployed is joined again, and no call runs twice", async () => {
   const remote = await new RemoteServer().start();
   const { use, becomes } = await startWithServers({ far: remote.entry });

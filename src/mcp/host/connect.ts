@@ -1,5 +1,5 @@
 import { atMost } from "../../actors/cancellation.ts";
-import { messageOf } from "../../actors/failure.ts";
+import { Failure, messageOf } from "../../actors/failure.ts";
 import { STATELESS_REVISION } from "../protocol.ts";
 import type { Line } from "./line.ts";
 import { connectPeer, type Peer, type PeerEvents } from "./peer.ts";
@@ -10,6 +10,9 @@ const GOODBYE_MS = 300;
 /** How a server that takes only the stateless revision answers `initialize`. Over HTTP it is inside the text of a 400. */
 const REFUSED_HANDSHAKE = /-32022|-32020|-32601|2026-07-28/;
 
+/** How the SDK fails on a web page, or on the JSON of some other API. */
+const NOT_MCP = /^\$?ZodError|^SyntaxError|Unexpected content type/;
+
 /** Connects by the server's transport. The second SDK is loaded only for a server that the first cannot talk to. */
 export async function connect(line: Line, events: PeerEvents): Promise<Peer> {
   const { transport: kind, protocolVersion } = line.definition;
@@ -18,6 +21,13 @@ export async function connect(line: Line, events: PeerEvents): Promise<Peer> {
     (await import("./stateless-peer.ts")).connectStatelessPeer(remote ?? new StdioTransport(line), line, events);
   const withHandshake = (transport = remote?.transport ?? new StdioTransport(line)): Promise<Peer> =>
     connectPeer(transport, line, events).catch(async (error) => {
+      if (remote && NOT_MCP.test(`${error.name} ${error.message}`)) {
+        line.log.event(`unexpected answer: ${messageOf(error)}`);
+        throw new Failure(
+          "mcp",
+          "What answers at its url is not an MCP server. Check the path, which often ends in /mcp.",
+        );
+      }
       if (!REFUSED_HANDSHAKE.test(messageOf(error))) throw error;
       line.log.event(`trying revision ${STATELESS_REVISION}, after: ${messageOf(error)}`);
       await transport.close();

@@ -11,6 +11,7 @@ import { ServerLog } from "./server-log.ts";
 export const MAX_ERROR_LENGTH = 2_000;
 /** For other requests that are on their way to learn that they were refused too, and can be sent again. */
 const SETTLE_MS = 500;
+const FLUSH_MS = 500;
 
 export class Lifeline {
   readonly line: Line;
@@ -76,7 +77,7 @@ export class Lifeline {
     const { definition, log, report } = this.line;
     const summary = headline(log.scrub(cause), MAX_ERROR_LENGTH) + unsetNote(definition.unset);
     log.event(`${this.isOpen ? "lost" : "could not connect"}: ${summary}`);
-    await log.flushed();
+    await atMost(FLUSH_MS, log.flushed());
     await report({ type: "down", error: [summary, ...log.lastLines].join("\n"), wasConnected: this.isOpen, kind });
     return new Failure("mcp", summary);
   }

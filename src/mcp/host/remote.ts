@@ -7,12 +7,14 @@ import type { FetchLike, Transport } from "@modelcontextprotocol/sdk/shared/tran
 import { onAbort } from "../../actors/cancellation.ts";
 import { Failure } from "../../actors/failure.ts";
 import { checkAddress } from "../../plugins/servers.ts";
+import { headline } from "../../text/display.ts";
 import type { Line } from "./line.ts";
 import { OAuth } from "./oauth.ts";
 import { webFetch } from "./web.ts";
 
 /** A server that refuses every token that it is given must not keep the browser opening. */
 const MAX_CHALLENGES = 2;
+const MAX_BODY_SHOWN = 300;
 
 export type Remote = {
   url: URL;
@@ -85,7 +87,7 @@ async function authorisedFetch(
     }
     const challenge = extractWWWAuthenticateParams(response);
     const lacksScope = status === 403 && challenge.error === "insufficient_scope";
-    if (status !== 401 && !lacksScope) return response;
+    if (status !== 401 && !lacksScope) return status > 400 && init.method === "POST" ? explained(response) : response;
 
     await response.body?.cancel();
     // Some servers answer 401 for a session that they have forgotten, whatever the token.
@@ -96,4 +98,14 @@ async function authorisedFetch(
     await oauth.logIn(challenge, token);
     if (inSession) loseSession("A new login needs a new session.");
   }
+}
+
+/** The SDK's error leaves the status out. A JSON-RPC error in the body is for the SDK to read. */
+async function explained(response: Response): Promise<Response> {
+  const { status, statusText } = response;
+  const body = await response.clone().text();
+  if (body.includes('"jsonrpc"')) return response;
+  const words = headline(body.replace(/<[^<>]*>/g, " "), MAX_BODY_SHOWN);
+  const hint = status === 404 || status === 405 ? ' Check its url, and whether its "type" is http or sse.' : "";
+  throw new Failure("network", `It answered ${status} ${statusText}${words && ` (${words})`}.${hint}`);
 }
