@@ -15,6 +15,7 @@ export default {
   maxWorkers: 3,
   projects: [
     project("default", ["**/*.test.ts"]),
+    project("corpus", ["**/*.corpus.ts"]),
     project("llama", ["**/*.llama.ts"]),
     project("secret-service", ["**/*.secret-service.ts"]),
   ],

@@ -2,29 +2,36 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
-import type { ChildSpec } from "../actors/child-spec.ts";
 import { Failure, unlessMissing } from "../actors/failure.ts";
-import type { ActorRef, Protocol } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
-import type { ChainSettings } from "../chain/specs.ts";
+import type { ChainOptions, ChainSettings } from "../chain/specs.ts";
+import { McpHub } from "../mcp/hub.ts";
 import type { Host } from "../proxies/built-in.ts";
 import { expandTilde } from "../settings/home.ts";
 import { SETTINGS_PATH } from "../settings/settings.ts";
 import { decode, withoutBom } from "../text/encoding.ts";
+import { researchGrant } from "./research-grant.ts";
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
 
-export function proxyHost({ persona }: ChainSettings, supervisor: Supervisor, options: AgentOptions = {}): Host {
+/** `options` is absent under another conductor. */
+export function proxyHost(
+  { persona }: ChainSettings,
+  supervisor: Supervisor,
+  options?: AgentOptions & ChainOptions,
+): Host {
   return {
     persona: persona ? () => readPersona(persona) : undefined,
-    supervise<P extends Protocol>(spec: ChildSpec): ActorRef<P> {
-      if (!supervisor.inspect().some(({ id }) => id === spec.id)) supervisor.add(spec);
-      return supervisor.ref(spec.id);
-    },
+    research: researchGrant(
+      supervisor,
+      () => new McpHub(supervisor),
+      options ?? {},
+      options !== undefined && !options.agent,
+    ),
     async readProjectFile({ params }, name): Promise<{ path: string; text: string }> {
       const path = resolve(params.cwd, name);
       const { isFreeToRead } = await import("./proxy-permissions.ts");
-      if (!(await isFreeToRead(path, params, options)))
+      if (!(await isFreeToRead(path, params, options ?? {})))
         throw new Failure("denied", "that file is outside the project, may hold secrets, or is ruled out.");
       return { path, text: await readText(path) };
     },

@@ -2,16 +2,14 @@
 import { resolve } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
 import { atMost, Scope } from "../actors/cancellation.ts";
-import { processesChild } from "../actors/processes.ts";
 import { Supervisor } from "../actors/supervisor.ts";
 import { gatewayChild } from "../gateway/protocol.ts";
-import { defaultModel } from "../gateway/sources.ts";
 import { McpHub } from "../mcp/hub.ts";
-import { mcpSearchChild } from "../research/mcp-search.ts";
-import { type JobRequest, newJobId, RESEARCH, type ResearchProtocol, researchChild } from "../research/protocol.ts";
+import { extensionsFor } from "../plugins/load.ts";
+import { type JobRequest, newJobId } from "../research/protocol.ts";
 import { openLog } from "../settings/log.ts";
-import { readSettings } from "../settings/settings.ts";
 import { checkedOptions } from "./options.ts";
+import { superviseResearch, usualModel } from "./research-grant.ts";
 import { jobText, listText, ProgressLine } from "./research-output.ts";
 
 const WIND_UP_MS = 2_000;
@@ -33,11 +31,9 @@ type Options = AgentOptions & {
 export async function runResearch(command: ResearchCommand, argument: string, options: Options): Promise<number> {
   const log = openLog();
   const supervisor = new Supervisor(log.write);
-  supervisor.add({ ...gatewayChild, args: () => ({ connection: options.connection }), onDemand: command !== "start" });
-  supervisor.add(processesChild(supervisor.watchdog));
-  supervisor.add(mcpSearchChild(new McpHub(supervisor)));
-  supervisor.add(researchChild);
-  const research = supervisor.ref<ResearchProtocol>(RESEARCH);
+  // It loads beside the research actor, which will ask it for a model at once.
+  if (command === "start") supervisor.warm(gatewayChild.placement);
+  const research = superviseResearch(supervisor, new McpHub(supervisor), options);
   const progress = new ProgressLine(process.stderr);
   const interrupt = new Scope();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interrupt.cancel());
@@ -72,8 +68,7 @@ export async function runResearch(command: ResearchCommand, argument: string, op
 
 async function requestOf(id: string, question: string, options: Options): Promise<JobRequest> {
   const { source = [], web, maxMinutes, maxPages, maxTokens } = options;
-  const usual = defaultModel((await readSettings()).model.default, options.connection);
-  const { workdir = process.cwd(), model = usual } = checkedOptions(options);
+  const { workdir = process.cwd(), model = await usualModel(options) } = checkedOptions(options);
   return {
     id,
     question,
@@ -81,6 +76,7 @@ async function requestOf(id: string, question: string, options: Options): Promis
     // A path is meant from where it was typed, whatever the workspace is.
     sources: source.map((given) => (/^~|^$|:\/\//.test(given) ? given : resolve(given))),
     model: model === "none" ? undefined : model,
+    rules: (await extensionsFor(workdir, options)).rules,
     web,
     budget: { ms: maxMinutes && maxMinutes * 60_000, pages: maxPages && Math.ceil(maxPages), tokens: maxTokens },
   };

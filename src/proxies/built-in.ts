@@ -1,13 +1,21 @@
-import type { ChildSpec } from "../actors/child-spec.ts";
-import type { ActorRef, Protocol } from "../actors/protocol.ts";
+import type { ActorRef } from "../actors/protocol.ts";
 import type { AcpProxy, Session } from "../chain/api/proxy.ts";
+
+import type { JobRequest, ResearchProtocol } from "../research/protocol.ts";
+
+export type ResearchGrant = {
+  actor: () => ActorRef<ResearchProtocol>;
+  /** The model that a session's jobs use, and the rules that bind them. */
+  termsFor: (session: Session) => Promise<Pick<JobRequest, "model" | "rules">>;
+  /** Ends a session's jobs and removes their files, without starting the actor. */
+  erase: (sessionId: string) => Promise<void>;
+};
 
 /** What a built-in is granted beyond the public API. */
 export type Host = {
   /** Gives the opening prompt, if one is configured. */
   persona: (() => Promise<string>) | undefined;
-  /** The address of a supervised actor, which is added at the first call. */
-  supervise: <P extends Protocol>(spec: ChildSpec) => ActorRef<P>;
+  research: ResearchGrant;
   /** The text of a file that the agent could read without asking. Any other is an error that says why. */
   readProjectFile: (session: Session, path: string) => Promise<{ path: string; text: string }>;
 };

@@ -1,6 +1,7 @@
 import type { BuiltIn } from "./built-in.ts";
 import { ide } from "./ide.ts";
 import { persona } from "./persona.ts";
+import { research } from "./research/research.ts";
 import { tangent } from "./tangent.ts";
 import { time } from "./time.ts";
 import { walkthrough } from "./walkthrough/walkthrough.ts";
@@ -10,6 +11,7 @@ export const BUILT_INS: Record<string, BuiltIn> = {
   persona,
   tangent: () => tangent,
   walkthrough,
+  research,
   ide: () => ide,
   time: () => time,
 };

@@ -103,7 +103,7 @@ async function prepare(job: Assignment, { web, pool, gateway, mcp }: Workshop): 
   const { spec, steps, pagesFolder } = job;
   const settings = await readSettings();
   const project = new Project(spec.cwd, [], pagesFolder);
-  const policy = await currentPolicy({ mode: "standard", project, choices: new Map() }, []);
+  const policy = await currentPolicy({ mode: "standard", project, choices: new Map() }, spec.rules);
   const deadlines = deadlinesOf(job);
   const { reading } = deadlines;
   const library = new Library(job, { web, pool, policy, reading, named: [...spec.urls, ...namedServices(settings)] });

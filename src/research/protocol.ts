@@ -2,7 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { type ChildSpec, DEFAULT_POLICY } from "../actors/child-spec.ts";
-import type { Call, Done, Stream } from "../actors/protocol.ts";
+import type { Call, Stream } from "../actors/protocol.ts";
+import type { RuleSet } from "../permissions/rule-sets.ts";
 
 export const RESEARCH = "research";
 
@@ -19,6 +20,8 @@ export type JobRequest = {
   /** Absent where no model may be used, which yields passages. */
   model?: string;
   sessionId?: string;
+  /** Those of its session, profile and project. The user's and the administrator's always hold. */
+  rules?: RuleSet[];
   /** False keeps the queries from every search service. */
   web?: boolean;
   budget?: Partial<Amounts>;
@@ -34,7 +37,6 @@ export type Job = {
   spent: Amounts;
   /** Where the report is, or will be. */
   reportPath: string;
-  delivered: boolean;
 };
 
 export type Report = {
@@ -71,10 +73,6 @@ export type ResearchProtocol = {
   cancel: Call<ById, Job>;
   /** Hands a job to a supervisor of its own, which ends with it. Open `run` calls go on as watchers. */
   detach: Call<ById, Job>;
-  /** True for the first caller only, across processes and restarts. */
-  markDelivered: Call<ById, boolean>;
-  /** Ends the jobs of a session, and removes their files. */
-  erase: Call<{ sessionId: string }, Done>;
   /** `problems` name the services that failed while others answered. */
   search: Call<{ query: string }, { results: SearchResult[]; problems: string[] }>;
   /** Part of a page's text. A redirect to another host fails and names it, since leave was given for this one. */
@@ -98,7 +96,7 @@ export const researchChild: ChildSpec = {
   // A job is one long message, and each delivery of it goes on from its log.
   budget: { restarts: 10, withinMs: 30_000 },
   redeliver: {
-    names: ["create", "run", "list", "show", "cancel", "detach", "erase", "search", "fetch"],
+    names: ["create", "run", "list", "show", "cancel", "detach", "search", "fetch"],
     deliveries: 10,
   },
 };

@@ -15,7 +15,7 @@ export const researchActor: Actor<undefined, ResearchProtocol> = (_, { ref }) =>
   const runner = new Runner((job) => research(job, workshop));
 
   return {
-    tasks: ["create", "run", "cancel", "detach", "erase", "search", "fetch"],
+    tasks: ["create", "run", "cancel", "detach", "search", "fetch"],
     handlers: {
       async create(request): Promise<Job> {
         const job = new JobFiles(request.id);
@@ -27,11 +27,6 @@ export const researchActor: Actor<undefined, ResearchProtocol> = (_, { ref }) =>
       show: ({ id }) => new JobFiles(id).result(),
       cancel: ({ id }, { signal }) => runner.cancel(new JobFiles(id), signal),
       detach: ({ id }, { signal }) => runner.detach(new JobFiles(id), signal),
-      markDelivered: ({ id }) => new JobFiles(id).mark("delivered"),
-      async erase({ sessionId }, { signal }): Promise<void> {
-        const jobs = listJobs(sessionId).map(({ id }) => new JobFiles(id));
-        await Promise.all(jobs.map((job) => runner.cancel(job, signal).finally(() => job.erase())));
-      },
       search: (request, { signal }) => search(request, workshop, signal),
       fetch: (request, { signal }) => fetchPage(request, workshop, signal),
     },

@@ -1,24 +1,8 @@
-import { fork } from "node:child_process";
-import { on, once } from "node:events";
-import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { afterThisTest, ROOT } from "../support/cortex.ts";
 import { descendantsOf, isRunning, processesWith } from "../support/processes.ts";
 import { researcher, stepOf } from "../support/researcher.ts";
 import { eventually, gate } from "../support/signal.ts";
-import { html } from "../support/site.ts";
-import { locationsIn, setUpResearch, startSite } from "./world.ts";
-
-/** A site with one page that comes at once, and one that comes when `release` is called. */
-async function slowSite() {
-  const { open, opened } = gate();
-  const site = await startSite({
-    "/quick": html("Quick", "Otters float on their backs."),
-    "/slow": (_, response) => opened.then(() => response.end(html("Slow", "Otters float in rafts, holding paws."))),
-  });
-  const asked = (times) => site.changed.until(() => site.count("/slow") >= times);
-  return { site, release: open, asked, research: site.searxng(() => ["/quick", "/slow"]) };
-}
+import { locationsIn, setUpResearch, slowSite } from "./world.ts";
 
 test("a job that is killed twice, and then paused, repeats no finished step and gives one report", async () => {
   const { site, release, asked, research } = await slowSite();
@@ -80,39 +64,4 @@ test("a detached job has a supervisor that ends with it, and can be awaited or c
   expect(locationsIn(await waiting)).toEqual([`${site.url}/quick`, `${site.url}/slow`]);
   expect(site.count("/slow")).toBe(2);
   await eventually(() => !isRunning(...family));
-});
-
-test("a session's jobs can be listed, detached while they run, delivered once, and erased", async () => {
-  const { release, asked, research } = await slowSite();
-  const { env, workspace, home } = await setUpResearch({ research });
-  const client = fork(join(ROOT, ".build/research-client.js"), { env, execArgv: [] });
-  afterThisTest(() => {
-    client.disconnect();
-    return once(client, "exit");
-  });
-  let calls = 0;
-  const call = async (name, body) => {
-    const number = calls++;
-    client.send({ number, name, body });
-    for await (const [reply] of on(client, "message")) if (reply.number === number) return reply.answer;
-  };
-  for (const id of ["kept", "wiped"])
-    await call("create", { id, sessionId: id, question: "otters", cwd: workspace.root });
-  const runs = ["kept", "wiped"].map((id) => call("run", { id }));
-  await asked(2);
-  expect(await call("list", { sessionId: "kept" })).toMatchObject([{ id: "kept", state: "running", delivered: false }]);
-
-  await call("erase", { sessionId: "wiped" });
-  await runs[1];
-  expect(home.has("research/wiped")).toBe(false);
-
-  await call("detach", { id: "kept" });
-  await asked(3);
-  release();
-  expect(await runs[0]).toMatchObject({ state: "done", report: { kind: "passages" } });
-  expect([await call("markDelivered", { id: "kept" }), await call("markDelivered", { id: "kept" })]).toEqual([
-    true,
-    false,
-  ]);
-  expect(await call("list", {})).toMatchObject([{ id: "kept", delivered: true }]);
 });

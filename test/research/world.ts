@@ -1,10 +1,23 @@
 import { afterThisTest, setUp } from "../support/cortex.ts";
-import { Site } from "../support/site.ts";
+import { stepOf } from "../support/researcher.ts";
+import { gate } from "../support/signal.ts";
+import { html, Site } from "../support/site.ts";
 
 export async function startSite(routes?) {
   const site = await new Site(routes).start();
   afterThisTest(() => site.stop());
   return site;
+}
+
+/** A site with one page that comes at once, and one that comes when `release` is called. */
+export async function slowSite() {
+  const { open, opened } = gate();
+  const site = await startSite({
+    "/quick": html("Quick", "Otters float on their backs."),
+    "/slow": (_, response) => opened.then(() => response.end(html("Slow", "Otters float in rafts, holding paws."))),
+  });
+  const asked = (times) => site.changed.until(() => site.count("/slow") >= times);
+  return { site, release: open, asked, research: site.searxng(() => ["/quick", "/slow"]) };
 }
 
 /** With no `model` there is no model source. No search service is used but the stand-ins that `research` names. */
@@ -24,3 +37,11 @@ export async function setUpResearch({ research = {}, network, homeFiles, ...opti
 }
 
 export const locationsIn = ({ report }) => report.sources.map(({ location }) => location).sort();
+
+export const AGENT_TURNS = { _meta: { symmacp: { agentTurns: true } } };
+
+/** The reports in the latest request of the session. */
+export function reportsIn(model) {
+  const { messages } = model.requests.findLast((request) => !stepOf(request));
+  return messages.flatMap(({ text }) => text.match(/<research-complete>.*?<\/research-complete>/gs) ?? []);
+}

@@ -1,18 +1,19 @@
 /** Jobs on disk, a folder for each. A job's state is read from its files, so every process sees the same. */
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
 import { Failure, isFailure, unlessMissing } from "../../actors/failure.ts";
-import { cortexHome, storing } from "../../settings/home.ts";
+import { storing } from "../../settings/home.ts";
 import { holderOf } from "../../settings/lock.ts";
+import { historyHome } from "../../settings/private-store.ts";
 import { FORMAT_VERSION } from "../../store/append-log.ts";
 import { headline } from "../../text/display.ts";
 import { parseJson } from "../../text/json.ts";
 import type { Amounts, Job, JobResult, Report } from "../protocol.ts";
 import { amounts, NOTHING_SPENT, readSteps } from "./step-log.ts";
 
-const JOBS = join(cortexHome(), "research");
+const JOBS = join(historyHome(), "research");
 const FILES = {
   spec: "job.json",
   steps: "steps.jsonl",
@@ -20,8 +21,10 @@ const FILES = {
   report: "report.md",
   outcome: "outcome.json",
   cancelled: "cancelled",
-  delivered: "delivered",
 } as const;
+
+const patterns = z.array(z.string()).optional();
+const ruleSet = z.looseObject({ source: z.string(), allow: patterns, ask: patterns, deny: patterns, only: patterns });
 
 const spec = z.object({
   id: z.string(),
@@ -33,6 +36,7 @@ const spec = z.object({
   /** With its provider, so that a resumed job never moves to another. */
   model: z.string().optional(),
   sessionId: z.string().optional(),
+  rules: z.array(ruleSet),
   web: z.boolean(),
   budget: amounts,
 });
@@ -95,18 +99,9 @@ export class JobFiles {
     this.#write("outcome", JSON.stringify({ version: FORMAT_VERSION, spent, report }));
   }
 
-  /** True if this call made the mark. */
-  mark(file: "cancelled" | "delivered"): boolean {
+  cancel(): void {
     this.spec();
-    return storing(this.#folder, () => {
-      try {
-        writeFileSync(this.path(file), "", { flag: "wx", mode: 0o600, flush: true });
-        return true;
-      } catch (error) {
-        if (this.has(file)) return false;
-        throw error;
-      }
-    });
+    this.#write("cancelled", "");
   }
 
   result(): JobResult {
@@ -123,7 +118,6 @@ export class JobFiles {
       budget,
       spent: ended?.spent ?? readSteps(this.path("steps")).at(-1)?.spent ?? NOTHING_SPENT,
       reportPath: this.path("report"),
-      delivered: this.has("delivered"),
       report: ended?.report,
     };
   }
@@ -134,7 +128,9 @@ export class JobFiles {
   }
 
   erase(): void {
-    storing(this.#folder, () => rmSync(this.#folder, { recursive: true, force: true, maxRetries: 3 }));
+    // The spec goes first, which ends the job before its folder is emptied.
+    for (const path of [this.path("spec"), this.#folder])
+      storing(path, () => rmSync(path, { recursive: true, force: true, maxRetries: 3 }));
   }
 
   #write(file: keyof typeof FILES, text: string): void {
@@ -162,4 +158,9 @@ export function listJobs(sessionId?: string): Job[] {
     }
   });
   return jobs.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+}
+
+/** Removes the jobs of a session. Whoever works on one, in any process, finds it gone and stops. */
+export function eraseJobs(sessionId: string): void {
+  for (const { id } of listJobs(sessionId)) new JobFiles(id).erase();
 }

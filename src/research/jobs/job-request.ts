@@ -5,19 +5,21 @@ import { Failure } from "../../actors/failure.ts";
 import type { ActorRef } from "../../actors/protocol.ts";
 import type { GatewayProtocol } from "../../gateway/protocol.ts";
 import { AUTO, qualifyModel } from "../../gateway/sources.ts";
-import { realPath } from "../../permissions/paths.ts";
+import { judge } from "../../permissions/judge.ts";
+import { Project, realPath } from "../../permissions/paths.ts";
+import { currentPolicy } from "../../permissions/policy.ts";
 import { existingFolder } from "../../settings/folders.ts";
 import { expandTilde } from "../../settings/home.ts";
 import { readSettings } from "../../settings/settings.ts";
 import { headline } from "../../text/display.ts";
 import { pageUrl } from "../net/web.ts";
 import type { JobRequest } from "../protocol.ts";
-import type { JobSpec } from "./job-files.ts";
+import { JobFiles, type JobSpec } from "./job-files.ts";
 
 const MAX_QUESTION_LENGTH = 20_000;
 
 export async function specOf(request: JobRequest, gateway: ActorRef<GatewayProtocol>): Promise<JobSpec> {
-  const { id, sessionId, sources = [], web = true, budget } = request;
+  const { id, sessionId, sources = [], rules = [], web = true, budget } = request;
   const question = request.question.trim();
   if (!question) throw new Failure("invalid", "The question is empty.");
   if (question.length > MAX_QUESTION_LENGTH) {
@@ -25,6 +27,11 @@ export async function specOf(request: JobRequest, gateway: ActorRef<GatewayProto
     throw new Failure("invalid", `The question is over ${MAX_QUESTION_LENGTH} characters. ${wayOut}`);
   }
   const cwd = realPath(existingFolder("The working directory", request.cwd));
+  const project = new Project(cwd, [], new JobFiles(id).path("pages"));
+  const policy = await currentPolicy({ mode: "standard", project, choices: new Map() }, rules);
+  // However the job was asked for, a rule against the tool is one against research.
+  const verdict = judge("begin_research", { type: "call" }, policy);
+  if (verdict.effect === "deny") throw new Failure("denied", verdict.reason);
   const isUrl = (source: string): boolean => /^[a-z]+:\/\//i.test(source);
   const { maxMinutes, maxPages, maxTokens } = (await readSettings()).research;
   return {
@@ -36,6 +43,7 @@ export async function specOf(request: JobRequest, gateway: ActorRef<GatewayProto
     urls: [...new Set(sources.filter(isUrl).map((source) => pageUrl(source).href))],
     model: request.model && (await modelOf(request.model, gateway)),
     sessionId,
+    rules,
     web,
     budget: {
       ms: budget?.ms ?? maxMinutes * 60_000,

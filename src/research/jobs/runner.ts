@@ -6,6 +6,7 @@ import { cancellation, Scope, type Signal } from "../../actors/cancellation.ts";
 import { Failure } from "../../actors/failure.ts";
 import type { HandlerContext } from "../../actors/protocol.ts";
 import { holderOf, tryLock } from "../../settings/lock.ts";
+import { privateStore } from "../../settings/private-store.ts";
 import type { Job, JobResult, Progress, Report } from "../protocol.ts";
 import type { JobFiles, JobSpec } from "./job-files.ts";
 import { readSteps, StepLog } from "./step-log.ts";
@@ -52,7 +53,7 @@ export class Runner {
 
   /** Resolves when nothing works on the job any more. */
   async cancel(job: JobFiles, signal: Signal): Promise<Job> {
-    if (!job.has("outcome")) job.mark("cancelled");
+    if (!job.has("outcome")) job.cancel();
     this.#working.get(job.id)?.cancel();
     const stuck = `Job ${job.id} is marked as cancelled, but its process has not stopped.`;
     await until(() => holderOf(job.lockName) === undefined, stuck, signal);
@@ -61,6 +62,7 @@ export class Runner {
 
   async detach(job: JobFiles, signal: Signal): Promise<Job> {
     if (job.hasEnded) return job.status();
+    if (privateStore()) throw new Failure("forbidden", "No history is kept, so a job cannot outlive this cortex.");
     this.#leaving.add(job.id);
     try {
       this.#working.get(job.id)?.cancel();

@@ -1,0 +1,48 @@
+/** Puts research under a supervisor, for the command line and for the research proxy. */
+import type { AgentOptions } from "../acp/sessions.ts";
+import { processesChild } from "../actors/processes.ts";
+import type { ActorRef } from "../actors/protocol.ts";
+import type { Supervisor } from "../actors/supervisor.ts";
+import { gatewayChild } from "../gateway/protocol.ts";
+import { defaultModel } from "../gateway/sources.ts";
+import type { McpHub } from "../mcp/hub.ts";
+import { extensionsFor } from "../plugins/load.ts";
+import type { ResearchGrant } from "../proxies/built-in.ts";
+import { mcpSearchChild } from "../research/mcp-search.ts";
+import { RESEARCH, type ResearchProtocol, researchChild } from "../research/protocol.ts";
+import { readSettings } from "../settings/settings.ts";
+
+/** Adds the research actor and those that it calls, where the supervisor lacks them. None starts before its first use. */
+export function superviseResearch(
+  supervisor: Supervisor,
+  hub: McpHub,
+  { connection }: AgentOptions,
+): ActorRef<ResearchProtocol> {
+  const present = new Set(supervisor.inspect().map(({ id }) => id));
+  const gateway = { ...gatewayChild, args: () => ({ connection }), onDemand: true };
+  for (const spec of [gateway, processesChild(supervisor.watchdog), mcpSearchChild(hub), researchChild]) {
+    if (!present.has(spec.id)) supervisor.add(spec);
+  }
+  return supervisor.ref(RESEARCH);
+}
+
+export async function usualModel({ connection }: AgentOptions): Promise<string> {
+  return defaultModel((await readSettings()).model.default, connection);
+}
+
+/** `ownAgent` says whether the sessions' `model` option names a model of cortex's. */
+export function researchGrant(
+  supervisor: Supervisor,
+  hub: () => McpHub,
+  options: AgentOptions,
+  ownAgent: boolean,
+): ResearchGrant {
+  return {
+    actor: () => superviseResearch(supervisor, hub(), options),
+    termsFor: async ({ params, options: { model } }) => ({
+      model: ownAgent && model ? model : await usualModel(options),
+      rules: (await extensionsFor(params.cwd, options, params._meta)).rules,
+    }),
+    erase: async (sessionId) => (await import("../research/jobs/job-files.ts")).eraseJobs(sessionId),
+  };
+}

@@ -1,0 +1,66 @@
+/** What the user can say after `/research`. */
+import { randomUUID } from "node:crypto";
+import type { ActorRef } from "../../actors/protocol.ts";
+import type { Turn } from "../../chain/api/proxy.ts";
+import type { Job, JobResult, Progress, ResearchProtocol } from "../../research/protocol.ts";
+import { describeAmounts } from "../../research/spending.ts";
+import { inline } from "../../research/untrusted.ts";
+import type { SessionJobs, State } from "./jobs.ts";
+
+export const HINT = "QUESTION [--source PATH], or list, show ID, wait, detach, cancel";
+
+/** A verb counts only alone or with one more word, so that "list comprehension or map?" is a question. */
+const ORDER = /^(list|show|wait|detach|cancel)(?:\s+`?(\S+?)`?)?$/i;
+const SOURCE = /(?:^|\s)--source[=\s]+(?:"([^"]*)"|'([^']*)'|(\S+))/g;
+
+type Context = { turn: Turn<State>; jobs: SessionJobs; actor: ActorRef<ResearchProtocol> };
+
+function line({ id, state, spent, question }: Job): string {
+  return `\`${id}\` ${state}, ${describeAmounts(spent)}: ${inline(question, 100)}`;
+}
+
+function shown(job: JobResult): string {
+  return job.report?.markdown ?? line(job);
+}
+
+/** Shows the job's steps as a tool call. Cancelling ends the wait, and not the job. */
+async function wait(id: string, { turn: { session, signal }, jobs, actor }: Context): Promise<string> {
+  const toolCallId = randomUUID();
+  const title = `Research job ${id}`;
+  const onItem = ({ text }: Progress): void =>
+    session.show({ sessionUpdate: "tool_call_update", toolCallId, title: `${title}: ${text}` });
+  jobs.follow(id);
+  session.show({ sessionUpdate: "tool_call", toolCallId, title, kind: "search", status: "in_progress" });
+  let status: "failed" | "completed" = "failed";
+  try {
+    const job = await actor.call("run", { id }, { signal, onItem });
+    status = "completed";
+    return shown(job);
+  } finally {
+    session.show({ sessionUpdate: "tool_call_update", toolCallId, title, status });
+  }
+}
+
+export async function runCommand(input: string, context: Context): Promise<string | undefined> {
+  const { turn, jobs, actor } = context;
+  const [, word, given] = ORDER.exec(input.trim() || "list") ?? [];
+  const verb = word?.toLowerCase();
+  if (!verb) {
+    const sources = [...input.matchAll(SOURCE)].map(([, double, single, bare]) => double ?? single ?? bare ?? "");
+    await jobs.start(input.replace(SOURCE, "").replace(/^\s*start(\s|$)/, ""), sources, turn.signal);
+    return undefined;
+  }
+  const own = await actor.call("list", { sessionId: turn.session.id }, { signal: turn.signal });
+  const listing = own.map((job) => `- ${line(job)}`).join("\n");
+  const candidates = jobs.open.length > 0 && verb !== "show" ? jobs.open : own.map(({ id }) => id);
+  const id = given ?? (candidates.length === 1 ? candidates[0] : undefined);
+  if (verb === "list" || id === undefined) {
+    if (!listing) return "This session has no research jobs. Start one with `/research QUESTION`.";
+    return verb === "list" ? listing : `Say which job, as in \`/research ${verb} ${candidates[0]}\`.\n\n${listing}`;
+  }
+  if (verb === "wait") return wait(id, context);
+  if (verb === "show") return shown(await actor.call("show", { id }));
+  if (verb === "cancel") return line(await actor.call("cancel", { id }, { signal: turn.signal }));
+  const job = await actor.call("detach", { id }, { signal: turn.signal });
+  return `${line(job)}${job.state === "running" ? "\n\nIt now goes on when cortex exits." : ""}`;
+}
