@@ -1,5 +1,5 @@
 import { parentPort } from "node:worker_threads";
-import type { Envelope, Frame, Port } from "./frames.ts";
+import { type Envelope, type Frame, HOST_CHANNEL, type Port } from "./frames.ts";
 import { hostActor } from "./host.ts";
 import type { AnyActor } from "./protocol.ts";
 
@@ -41,6 +41,7 @@ export function runActors(actor: AnyActor): void {
     tenants.set(channel, tenant);
   };
   parent.listen(({ channel, frame }) => {
+    if (channel === HOST_CHANNEL) process.exit(0);
     if (frame?.type === "start") admit(channel);
     if (frame) tenants.get(channel)?.receive(frame);
     else drop(channel);

@@ -38,3 +38,6 @@ export type Vessel<Item = Frame> = Port<Item> & {
   ended: Promise<string>;
   kill: () => void;
 };
+
+/** No actor has this one. Closing it ends the shared process. */
+export const HOST_CHANNEL = 0;

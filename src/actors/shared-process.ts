@@ -1,11 +1,12 @@
 /** One process for several actors, where a process each would cost too much. Each has a channel of its own. */
 import { atMost } from "./cancellation.ts";
-import type { Envelope, Frame, Port, Vessel } from "./frames.ts";
+import { type Envelope, type Frame, HOST_CHANNEL, type Port, type Vessel } from "./frames.ts";
 
 /** A host that takes longer than this to drop one actor is hung, and costs the others their lives too. */
 const KILL_MS = 1_500;
 /** An empty host is kept for a moment, since an actor that restarts is about to come back. */
 const EMPTY_MS = 5_000;
+const RETIRE_MS = 200;
 
 export class SharedProcess {
   /** False once it is on its way out. */
@@ -45,6 +46,13 @@ export class SharedProcess {
   close(): void {
     if (this.isOpen) this.#host.kill();
     this.isOpen = false;
+  }
+
+  /** For a host whose actors have stopped. One that exits by itself saves its code cache, and starts faster next time. */
+  async retire(): Promise<void> {
+    if (this.isOpen) this.#host.send({ channel: HOST_CHANNEL });
+    await atMost(RETIRE_MS, this.#host.ended);
+    this.close();
   }
 
   #leave(channel: number, cause: string): void {

@@ -77,8 +77,7 @@ export class Supervisor {
     this.#shuttingDown = true;
     for (const spare of this.#spares.values()) spare.kill();
     for (const id of [...this.#children.keys()].reverse()) await this.remove(id);
-    for (const host of this.#shared.values()) host.close();
-    await Promise.all(this.#threads);
+    await Promise.all([...[...this.#shared.values()].map((host) => host.retire()), ...this.#threads]);
     this.watchdog.close();
   }
 

@@ -3,7 +3,7 @@ import { Failure } from "../actors/failure.ts";
 import { realPath } from "../permissions/paths.ts";
 import { branchOf } from "../store/branch.ts";
 import type { FileChange } from "../store/file-versions.ts";
-import { isPrompt, type Message, promptText, reminder } from "../store/messages.ts";
+import { isPrompt, type Message, reminder, textOf } from "../store/messages.ts";
 import { headline } from "../text/display.ts";
 import type { TextFile } from "../tools/files.ts";
 import { isInConflict, versionOf } from "../tools/files.ts";
@@ -31,7 +31,7 @@ export async function rewind(argument: string, turn: Turn): Promise<string> {
     .reverse();
   const [, which, onlyConversation] = /^(\d+|undo)(\s+conversation)?$/i.exec(argument) ?? [];
   if (argument === "") {
-    const list = prompts.slice(0, LISTED).map((prompt, index) => `${index + 1}. ${headline(promptText(prompt), 100)}`);
+    const list = prompts.slice(0, LISTED).map((prompt, index) => `${index + 1}. ${titleOf(prompt)}`);
     return `${list.join("\n") || "There are no prompts yet."}\n\n${USAGE}`;
   }
   const isUndo = which?.toLowerCase() === "undo";
@@ -52,10 +52,16 @@ export async function rewind(argument: string, turn: Turn): Promise<string> {
     await (text === undefined ? files.remove(file) : files.save(file, text, signal));
   const names = restores.map(({ file }) => session.project.display(file.path));
   return [
-    isUndo ? "The rewind was undone." : `Rewound to before "${headline(promptText(target), 100)}".`,
+    isUndo ? "The rewind was undone." : `Rewound to before "${titleOf(target)}".`,
     names.length > 0 ? `Restored: ${names.join(", ")}.` : "No file was changed.",
     "What commands and other tools did stays as it is. `/rewind undo` takes this back.",
   ].join(" ");
+}
+
+/** What the user typed, without the links and attachments that follow it. */
+function titleOf(prompt: Message): string {
+  const typed = prompt.content.filter((block) => block.type === "text" && !block.internalOnly).slice(0, 1);
+  return headline(textOf(typed), 100);
 }
 
 /** Takes the conversation to just before that message. Gives the id of the rewind. */

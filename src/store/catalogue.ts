@@ -55,18 +55,32 @@ function readableInfo(sessionId: string): SessionInfo | undefined {
   }
 }
 
+/** What the last page left, so that going through all the pages looks at each file once. */
+let unread: { cursor: string; folder: string | undefined; places: Place[] } | undefined;
+
+function placesAfter(cursor: string | null | undefined, folder: string | undefined): Place[] {
+  if (unread && unread.cursor === cursor && unread.folder === folder) return unread.places;
+  const after = cursor ? parseCursor(cursor) : undefined;
+  return places(folder)
+    .filter((place) => !after || newestFirst(place, after) > 0)
+    .sort(newestFirst);
+}
+
 /** One page of sessions, newest first. Only as many descriptions are read as the page needs. */
 export function listSessions({ cwd, cursor }: { cwd?: string | null; cursor?: string | null }): Page {
-  const after = cursor ? parseCursor(cursor) : undefined;
   const folder = cwd ? resolve(cwd) : undefined;
+  const candidates = placesAfter(cursor, folder);
   const sessions: Page["sessions"] = [];
-  for (const place of places(folder).sort(newestFirst)) {
-    if (after && newestFirst(place, after) <= 0) continue;
+  unread = undefined;
+  for (const [index, place] of candidates.entries()) {
     if (folder && !mayBeIn(place.sessionId, folder)) continue;
     const info = readableInfo(place.sessionId);
     if (!info || info.hidden || (folder && resolve(info.cwd) !== folder)) continue;
     const last = sessions[PAGE_SIZE - 1];
-    if (last) return { sessions, nextCursor: `${last.updatedMs}:${last.sessionId}` };
+    if (last) {
+      unread = { cursor: `${last.updatedMs}:${last.sessionId}`, folder, places: candidates.slice(index) };
+      return { sessions, nextCursor: unread.cursor };
+    }
     sessions.push({ ...place, info });
   }
   return { sessions };

@@ -10,8 +10,6 @@ import { median, report, setUp, timed } from "./measure.ts";
 
 const ANSWER = "The supervisor restarts a child that fails, and each restart waits longer than the last. ".repeat(4);
 
-const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
-
 async function repeated(times, work) {
   const results = [];
   for (let count = 0; count < times; count++) results.push(await work(count));
@@ -24,6 +22,17 @@ function megabytes({ process: { pid } }) {
     (pid) => /^Pss: +(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))[1] / 1024,
   );
   return Math.round(sizes.reduce((sum, size) => sum + size));
+}
+
+/** The processor time that cortex and all below it have used, which other work on the machine hardly changes. */
+function processorMs({ process: { pid } }) {
+  const ticks = [pid, ...descendantsOf(pid).map(({ pid }) => pid)].flatMap((pid) =>
+    readFileSync(`/proc/${pid}/stat`, "utf8")
+      .replace(/^.*\) /s, "")
+      .split(" ")
+      .slice(11, 13),
+  );
+  return ticks.reduce((sum, count) => sum + count * 10, 0);
 }
 
 const PARTS = {
@@ -44,9 +53,11 @@ const PARTS = {
     const { sessionId: short } = await editor.open();
     const early = await talk(1_000);
     const { sessionId: long } = await editor.open();
-    const [times, sizes] = [[], []];
+    const [times, sizes, costs] = [[], [], []];
     for (let thousand = 0; thousand < 10; thousand++) {
+      const before = processorMs(editor);
       times.push(...(await talk(1_000)));
+      costs.push(((processorMs(editor) - before) / 1_000).toFixed(1));
       sizes.push(megabytes(editor));
     }
     await editor.quit();
@@ -57,11 +68,7 @@ const PARTS = {
     report("turn 100 of a warm process", `${around100.toFixed(2)} ms`);
     report(`turn 10000 after ${summaries} summaries`, `${last.toFixed(2)} ms`);
     report("turn 10000 against the warm turn 100", (last / around100).toFixed(2), "at most 1.5");
-    report(
-      "mean of the tenth thousand against the first",
-      (mean(times.slice(-1_000)) / mean(times.slice(0, 1_000))).toFixed(2),
-      "at most 1.5",
-    );
+    report("processor time of a turn, in each thousand", `${costs.join(" ")} ms`, "levels off");
     report("memory after each thousand turns", `${sizes.join(" ")} MB`, "levels off");
 
     const reopen = async (sessionId) => {
