@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { setUpManaged } from "../support/managed.ts";
+import { refusal, setUpManaged } from "../support/managed.ts";
 import { callsTool, says } from "../support/model.ts";
 import { hook, makePlugin } from "../support/plugins.ts";
 import { eventually } from "../support/signal.ts";
@@ -49,8 +49,11 @@ test("a session survives its actor's crash and can be rewound, and nothing of it
 });
 
 test("no command keeps anything, and a user may ask for the same", async () => {
-  const { run, user, manage } = await setUpManaged(policy);
+  const { run, user, manage } = await setUpManaged(policy, { files: { "a.md": "A ZEBRA has stripes." } });
+  const research = ["research", "start", "ZEBRA", "--no-web", "-m", "none"];
   expect((await run(["-p", "A ZEBRA"])).stdout).toBe("Done.");
+  expect((await run(research)).stdout).toContain("has stripes");
+  expect(await run([...research, "--detach"])).toMatchObject(refusal("No history"));
   manage({});
   expect((await run(["--private", "-p", "A ZEBRA"])).stdout).toBe("Done.");
   expect(holding("ZEBRA", user)).toEqual([]);
