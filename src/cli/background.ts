@@ -23,7 +23,8 @@ export class Background {
 
   /** Resolves once nothing is left, with the end of the agent's last turn if it had one. */
   async finished(): Promise<TurnEnding | undefined> {
+    const isResultDue = this.#research > 0;
     while (this.#research > 0 || this.#isInTurn) await once(this.#changes, "change");
-    return this.#ending;
+    return this.#ending ?? (isResultDue ? { error: "The research stopped before it had a result." } : undefined);
   }
 }

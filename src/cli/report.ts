@@ -19,6 +19,7 @@ export type Report = {
 
 /** The answer goes to stdout, and all else to stderr. */
 export class TextReport implements Report {
+  #hasText = false;
   #midLine = false;
   #messageId: string | null | undefined;
   /** The end of a chunk that may be half of a line end, or of a character. */
@@ -33,7 +34,8 @@ export class TextReport implements Report {
     if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
       if (update.messageId !== this.#messageId) this.#endLine();
       this.#messageId = update.messageId;
-      const text = this.#held + update.content.text;
+      const text = this.#hasText ? this.#held + update.content.text : update.content.text.replace(/^\n+/, "");
+      this.#hasText ||= text !== "";
       this.#held = /[\r\ud800-\udbff]$/.exec(text)?.[0] ?? "";
       this.#write(text.slice(0, text.length - this.#held.length));
     }

@@ -68,7 +68,8 @@ export class Turns {
   agentTurn(ending?: TurnEnding): void {
     const { client, changed } = this.#surroundings;
     client.session.transcript.endTurn();
-    if (ending) this.#tell(ending);
+    // An error has been shown as part of the turn.
+    if (ending) this.#tell(ending.stopReason);
     this.#agents = ending ? undefined : { startedMs: Date.now(), scope: new Scope() };
     changed();
     void this.#next();
@@ -118,11 +119,11 @@ export class Turns {
         : block;
     });
     const prompt: ContentBlock[] = [{ type: "text", text }, ...mentions(text, session.cwd), ...context];
-    this.#tell(await agent.request("session/prompt", { sessionId, prompt }));
+    this.#tell((await agent.request("session/prompt", { sessionId, prompt })).stopReason);
   }
 
-  #tell({ stopReason = "", error }: TurnEnding): void {
-    const text = error ?? ENDINGS[stopReason];
-    if (text) this.#surroundings.client.session.transcript.note(text, error ? "error" : "warning");
+  #tell(stopReason = ""): void {
+    const text = ENDINGS[stopReason];
+    if (text) this.#surroundings.client.session.transcript.note(text, "warning");
   }
 }

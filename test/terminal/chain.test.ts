@@ -44,6 +44,15 @@ test("a headless run stays for the research that it began", async () => {
   });
 });
 
+test("a headless run that is interrupted while it waits for research fails", async () => {
+  const { research, asked } = await slowSite();
+  const { run } = await setUpTerminal({ homeFiles: { "settings.json": { research } }, model: researcherAnd([]) });
+  const running = run(["-p", "/research Do otters float?"]);
+  await asked(1);
+  running.kill("SIGINT");
+  expect(await running).toMatchObject({ stdout: expect.stringMatching(/^Research job/), exitCode: 1 });
+});
+
 test("a walkthrough shows its code, and a tangent shows in the status line", async () => {
   const markdown = "Look here.\n\n```comment a.js:2\nThis is **two**.\n```";
   const { terminal } = await startInTerminal({

@@ -130,11 +130,11 @@ test("with no model source the first run offers the demo, says where it looked, 
     dialect: "none",
     homeFiles: { "settings.json": { credentials: { store: "file" } } },
   });
-  const terminal = open({ command: [process.execPath, join(ROOT, ".build/first-run.js")], rows: 40 });
+  const terminal = open({ command: [process.execPath, join(ROOT, ".build/first-run.js")], env: { DEMO_PAUSE_MS: "0" }, rows: 40 });
   await terminal.shows("See a short scripted demo first?");
   terminal.type(KEYS.enter);
   await terminal.shows(
-    /It now prints: Hello.*No model source is set up.*connections\.toml.*OLLAMA_HOST.*Set one up now/s,
+    /never with a full stop.*No model source is set up.*connections\.toml.*OLLAMA_HOST.*Set one up now/s,
   );
   terminal.type(KEYS.enter);
   for (const [question, answer] of [

@@ -7,7 +7,7 @@ const FIRST_STEPS = [
   'cortex -p "Explain this project"',
   'git diff | cortex -p "Review this" --output-format stream-json',
   "cortex -p \"Fix the tests\" --allowed-tools edit 'bash(npm:*)' --max-turns 20",
-  'cortex --agent "codex-acp" --proxy ./my-proxy.js',
+  "cortex --agent codex-acp --proxy ./my-proxy.js",
   "cortex setup zed",
 ];
 

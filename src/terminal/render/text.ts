@@ -36,12 +36,15 @@ export function oneLine(text: string): string {
 /** Text whose every character is one cell wide, which spares the measuring. */
 const SIMPLE = /^[ -~]*$/;
 
+/** After the styles that a row reopens. */
+const LEADING_SPACE = /^((?:\p{Cc}\[\d+m)*) /u;
+
 /** Breaks at spaces where it can. */
 export function wrap(text: string, width: number): string[] {
   return text.split("\n").flatMap((line) => {
     if (stringWidth(line) <= width) return line;
     const [first = "", ...rest] = wrapAnsi(line, Math.max(width, 2), { hard: true, trim: false }).split("\n");
-    return [first, ...rest.map((row) => row.replace(/^ /, "")).filter(Boolean)];
+    return [first, ...rest.map((row) => row.replace(LEADING_SPACE, "$1")).filter((row) => stringWidth(row) > 0)];
   });
 }
 

@@ -106,6 +106,8 @@ export function toolCallLines(call: ToolCall, width: number, unfolded: boolean):
   const title = hang(titleLines(call, width - 2), `${MARKS[status]} `);
   // A call that waits for approval has its content in the question.
   if (status === "pending") return title;
+  // Its answer is for the model, and the user is told apart.
+  if (call.name === "begin_research" && status === "completed") return title;
   // The user who ran a command wants to read its output.
   const body =
     unfolded || (call._meta?.byUser && status !== "in_progress")
