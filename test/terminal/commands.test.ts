@@ -130,7 +130,11 @@ test("with no model source the first run offers the demo, says where it looked, 
     dialect: "none",
     homeFiles: { "settings.json": { credentials: { store: "file" } } },
   });
-  const terminal = open({ command: [process.execPath, join(ROOT, ".build/first-run.js")], env: { DEMO_PAUSE_MS: "0" }, rows: 40 });
+  const terminal = open({
+    command: [process.execPath, join(ROOT, ".build/first-run.js")],
+    env: { DEMO_PAUSE_MS: "0" },
+    rows: 40,
+  });
   await terminal.shows("See a short scripted demo first?");
   terminal.type(KEYS.enter);
   await terminal.shows(

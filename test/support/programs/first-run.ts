@@ -8,7 +8,13 @@ const words = process.argv.slice(2);
 const task = words[0]?.startsWith("-") ? undefined : words.shift();
 const hasTerminal = process.stdin.isTTY && process.stdout.isTTY;
 const namesSource = words.some((word) => /^(-c|--connection|--agent)\b|ollama\//.test(word));
-const hasSource = namesSource || (await new Providers().available()).length > 0;
+// Where the search itself fails, cortex will say why.
+const hasSource =
+  namesSource ||
+  (await new Providers().available().then(
+    (found) => found.length > 0,
+    () => true,
+  ));
 
 async function runCortex(...args) {
   const options = { cwd: process.env.INIT_CWD, stdio: "inherit", reject: false } as const;
