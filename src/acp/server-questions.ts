@@ -38,10 +38,10 @@ export function answerServer(
   return (method === "elicitation/create" ? elicit : sample)(server, params, asker, signal);
 }
 
-async function elicit(
+export async function elicit(
   server: string,
   params: McpRequest["params"],
-  { sessionId, editor }: Asker,
+  { sessionId, editor }: Pick<Asker, "sessionId" | "editor">,
   signal: Signal,
 ): Promise<unknown> {
   const { mode = "form", message, requestedSchema, url, elicitationId = randomUUID() } = params;

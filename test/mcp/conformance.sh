@@ -16,14 +16,19 @@ node config/build.js
 scenarios=${*:-$(conformance list --client | awk '$1 == "-" { print $2 }')}
 [ -n "$scenarios" ]
 
-# One at a time: one scenario measures a delay, and another needs the fixed port for its login.
+# Features that cortex does not have. docs/mcp.md gives the reasons.
+gaps=" auth/basic-cimd auth/client-credentials-jwt auth/client-credentials-basic auth/cross-app-access-complete-flow "
+
+# One at a time, since one measures a delay. Not with --expected-failures, which can pass a client that did nothing.
 status=0
 for scenario in $scenarios; do
-  if output=$(conformance client --scenario "$scenario" --command "node .build/conformance-client.js" \
-    --expected-failures test/mcp/conformance-gaps.yml 2>&1); then
-    grep -qx "  - $scenario" test/mcp/conformance-gaps.yml && echo "known gap  $scenario" || echo "passed     $scenario"
+  [[ $gaps == *" $scenario "* ]] && expected=failed || expected=passed
+  output=$(conformance client --scenario "$scenario" --command "node .build/conformance-client.js" 2>&1) &&
+    outcome=passed || outcome=failed
+  if [ $outcome = $expected ]; then
+    echo "${outcome/failed/gap   } $scenario"
   else
-    printf '%s\nFAILED     %s\n' "$output" "$scenario"
+    printf '%s\nUNEXPECTED: %s %s\n' "$output" "$scenario" $outcome
     status=1
   fi
 done
