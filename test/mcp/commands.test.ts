@@ -1,11 +1,13 @@
 import { chmodSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { afterThisTest, setUp } from "../support/cortex.ts";
+import { setUpTerminal } from "../support/in-terminal.ts";
 import { FILE_STORE, freePort, journalIn, unruly, wrapped } from "../support/mcp.ts";
 import { RemoteServer } from "../support/mcp-remote.ts";
 import { isRunning } from "../support/processes.ts";
 import { eventually } from "../support/signal.ts";
 import { Site } from "../support/site.ts";
+import { KEYS } from "../support/terminal.ts";
 
 const words = ({ command, args }) => [command, ...args];
 
@@ -118,15 +120,16 @@ test("start reports on every server, with the cause of each failure and no secre
   await eventually(() => !isRunning(...journalIn(workspace).pids));
 });
 
-test("start gives up at its timeout, and Ctrl-C leaves nothing running", async () => {
-  const { mcp, workspace } = await withCommands({
-    homeFiles: { "mcp.json": { mcpServers: { mute: wrapped(unruly("mute", "stubborn")) } } },
-  });
-  const starting = mcp("start");
-  await workspace.waitFor("journal");
-  starting.kill("SIGINT");
-  expect(await starting).toMatchObject({ exitCode: 130, stdout: expect.stringMatching(/mute +stdio +connecting/) });
-  expect((await mcp("start", "--connect-timeout", "100")).stdout).toContain("did not connect within 100 ms");
+test("start shows progress on a terminal, gives up at its timeout, and Ctrl-C leaves nothing running", async () => {
+  const mcpServers = { good: unruly(), mute: wrapped(unruly("mute", "stubborn")) };
+  const { open, run, workspace } = await setUpTerminal({ homeFiles: { "mcp.json": { mcpServers } } });
+  const terminal = open({ args: ["mcp", "start"] });
+  await terminal.shows(/good +stdio +connected.*\nmute +stdio +connecting/);
+  terminal.process.write(KEYS.ctrl("c"));
+  expect(await terminal.exited).toBe(130);
+  expect(terminal.text).toMatch(/^good .*\nmute +stdio +connecting\n\n1 connected, 0 failed\s*$/);
+  const { stdout } = await run(["mcp", "start", "mute", "--connect-timeout", "100"]);
+  expect(stdout).toContain("did not connect within 100 ms");
   await eventually(() => !isRunning(...journalIn(workspace).pids));
 });
 

@@ -4,7 +4,7 @@ import { scratchFolder, setUp } from "../support/cortex.ts";
 import { FILE_STORE, freePort, startWithServers, unruly } from "../support/mcp.ts";
 import { Authority, RemoteServer } from "../support/mcp-remote.ts";
 import { callsTool } from "../support/model.ts";
-import { eventually } from "../support/signal.ts";
+import { eventually, gate } from "../support/signal.ts";
 
 async function guarded() {
   const authority = await new Authority().start();
@@ -64,6 +64,30 @@ test("without a keychain a login lasts for its process, through renewals and los
   await status({ action: "login", name: "far" });
   await eventually(() => authority.consents.length === 2);
   expect(await use("far__echo")).toBe("echo");
+});
+
+test("quitting begins no renewal, and lets one that has begun store its new refresh token", async () => {
+  const { authority, remote, env } = await guarded();
+  authority.lifeSeconds = 0.001;
+  const { editor, model, run, connect } = await startWithServers({ far: remote.entry }, { env, homeFiles: FILE_STORE });
+  authority.refreshes = 0;
+  await editor.quit();
+  await eventually(() => remote.goodbyes === 1);
+  expect(authority.refreshes).toBe(0);
+
+  const second = await connect({ args: ["--bypass"] });
+  const { sessionId } = await second.open();
+  await eventually(async () => (await second.request("_cortex/mcp", { sessionId })).servers[0].status === "connected");
+  const answer = gate();
+  [authority.held, authority.refreshes] = [answer.opened, 0];
+  model.script = [callsTool("mcp__far__echo")];
+  void second.prompt();
+  await eventually(() => authority.refreshes === 1);
+  const quitting = second.quit();
+  await eventually(() => remote.goodbyes === 2);
+  answer.open();
+  await quitting;
+  expect([(await run(["mcp", "call", "far", "echo"])).stdout, authority.consents.length]).toEqual(["echo", 1]);
 });
 
 test("with no browser a session shows the address and goes on, and a pasted address logs it in", async () => {

@@ -37,6 +37,7 @@ export class RemoteServer extends Loopback {
   /** The tools that were called, and cancellations. */
   events = [];
   headers = [];
+  goodbyes = 0;
   readonly changed = new Signal();
 
   constructor({ traits = {}, authority } = {}) {
@@ -50,6 +51,7 @@ export class RemoteServer extends Loopback {
 
   handle({ request: { method, headers }, response, body, json, url }) {
     this.headers.push(headers);
+    if (method === "DELETE") this.goodbyes++;
     if (url.pathname === "/about")
       return json(200, { resource: this.entry.url, authorization_servers: [this.authority.url] });
     const challenge = { "www-authenticate": `Bearer resource_metadata="${this.url}/about"` };
@@ -80,6 +82,8 @@ export class Authority extends Loopback {
   refreshes = 0;
   lifeSeconds = 3600;
   isDown = false;
+  /** New tokens are sent only once this has resolved. */
+  held = Promise.resolve();
   /** Put over what it sends the browser back with, and over its metadata. */
   answer = {};
   claims = {};
@@ -108,7 +112,7 @@ export class Authority extends Loopback {
     const tokens = { access_token: `access-${randomUUID()}`, refresh_token: `refresh-${randomUUID()}` };
     this.accessTokens.set(tokens.access_token, grant);
     this.refreshTokens.set(tokens.refresh_token, grant);
-    return json(200, { ...tokens, token_type: "Bearer", expires_in: this.lifeSeconds });
+    return this.held.then(() => json(200, { ...tokens, token_type: "Bearer", expires_in: this.lifeSeconds }));
   }
 
   #metadata() {

@@ -1,11 +1,8 @@
-import { atMost } from "../../actors/cancellation.ts";
 import { Failure, messageOf } from "../../actors/failure.ts";
 import { STATELESS_REVISION } from "../protocol.ts";
 import type { Line } from "./line.ts";
 import { connectPeer, type Peer, type PeerEvents } from "./peer.ts";
 import { StdioTransport } from "./stdio.ts";
-
-const GOODBYE_MS = 300;
 
 /** How a server that takes only the stateless revision answers `initialize`. Over HTTP it is inside the text of a 400. */
 const REFUSED_HANDSHAKE = /-32022|-32020|-32601|2026-07-28/;
@@ -38,7 +35,7 @@ export async function connect(line: Line, events: PeerEvents): Promise<Peer> {
   return {
     ...peer,
     async close(): Promise<void> {
-      if (remote) await atMost(GOODBYE_MS, remote.endSession());
+      await remote?.endSession();
       await peer.close();
     },
   };

@@ -19,6 +19,7 @@ export class OAuth {
   #stored: Stored;
   /** A renewal or a login, which all callers share. */
   #underWay: Promise<unknown> | undefined;
+  #renewal: Promise<void> | undefined;
   #notBeforeMs = 0;
 
   constructor(line: Line, url: URL) {
@@ -29,9 +30,9 @@ export class OAuth {
   }
 
   /** The token to send, renewed first if it is about to expire or the user has logged in again elsewhere. */
-  async token(): Promise<string | undefined> {
+  async token({ mayRenew }: { mayRenew: boolean }): Promise<string | undefined> {
     const { login } = this.#stored;
-    if (login && Date.now() > this.#notBeforeMs && (await this.#isStale(login))) {
+    if (mayRenew && login && Date.now() > this.#notBeforeMs && (await this.#isStale(login))) {
       await this.renew(login.accessToken).catch(() => {
         this.#notBeforeMs = Date.now() + BACK_OFF_MS;
       });
@@ -43,14 +44,20 @@ export class OAuth {
 
   /** Replaces a token that is stale or was refused. False if only a new login can. */
   async renew(stale: string): Promise<boolean> {
-    await this.#once(stale, () =>
-      this.#change(async (stored) => {
+    await this.#once(stale, () => {
+      this.#renewal = this.#change(async (stored) => {
         // Read again under the lock: another process may have renewed it, and the old refresh token is then spent.
         if (stored.login?.accessToken !== stale) return stored;
         return this.#refreshed(stored, stored.login);
-      }),
-    );
+      });
+      return this.#renewal;
+    });
     return this.#stored.login !== undefined;
+  }
+
+  /** To end during a renewal would lose the login: the old refresh token is spent, and the new one not yet stored. */
+  async finishRenewal(): Promise<void> {
+    await this.#renewal?.catch(() => {});
   }
 
   async logIn(challenge: Challenge, refused?: string): Promise<void> {

@@ -4,7 +4,7 @@ import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/a
 import { SSEClientTransport, SseError } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike, Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { onAbort } from "../../actors/cancellation.ts";
+import { atMost, onAbort } from "../../actors/cancellation.ts";
 import { Failure } from "../../actors/failure.ts";
 import { checkAddress } from "../../plugins/servers.ts";
 import { headline } from "../../text/display.ts";
@@ -15,6 +15,7 @@ import { webFetch } from "./web.ts";
 /** A server that refuses every token that it is given must not keep the browser opening. */
 const MAX_CHALLENGES = 2;
 const MAX_BODY_SHOWN = 300;
+const GOODBYE_MS = 300;
 
 export type Remote = {
   url: URL;
@@ -50,7 +51,9 @@ export async function openRemote(line: Line): Promise<Remote> {
     fetch,
     transport,
     connected: async () => oauth?.logInIfAsked(),
-    endSession: async () => http?.terminateSession().catch(() => {}),
+    async endSession(): Promise<void> {
+      await Promise.allSettled([oauth?.finishRenewal(), http && atMost(GOODBYE_MS, http.terminateSession())]);
+    },
   };
 }
 
@@ -74,7 +77,8 @@ async function authorisedFetch(
   const isOptional = line.definition.transport === "http" && init.method !== "POST";
 
   for (let challenges = 0; ; challenges++) {
-    const token = await oauth?.token();
+    // The goodbye has no time for a renewal.
+    const token = await oauth?.token({ mayRenew: init.method !== "DELETE" });
     if (token) headers.set("authorization", `Bearer ${token}`);
     const response = await webFetch(target, { ...init, headers, redirect: "manual" }).catch((error) => {
       if (error instanceof Failure && error.code === "not_sent") line.lose(error.message);
