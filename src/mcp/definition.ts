@@ -9,8 +9,8 @@ import { expand } from "./variables.ts";
 
 export type Transport = "stdio" | "http" | "sse";
 
-/** `placeOf` says where a field of it was written, for error messages. */
-export type Entry = { name: string; source: string; raw: unknown; placeOf: (field: JsonPath) => string };
+/** `placeOf` says where a field of it was written, for error messages. A `flaw` is one that `raw` cannot show. */
+export type Entry = { name: string; source: string; raw: unknown; flaw?: string; placeOf: (field: JsonPath) => string };
 
 export const TRANSPORTS: Record<string, Transport> = {
   stdio: "stdio",
@@ -76,17 +76,20 @@ export function unsetNote(unset: string[]): string {
   return unset.length === 0 ? "" : ` Not set in cortex's environment: ${unset.join(", ")}.`;
 }
 
-export function understand({ name, source, raw, placeOf }: Entry): Understood {
+export function understand({ name, source, raw, flaw, placeOf }: Entry): Understood {
   const written = (raw ?? {}) as { url?: unknown; command?: unknown; args?: unknown };
   // An editor has expanded what it meant to, and a dollar sign that is left is part of the value.
   const isFinal = source === "editor" || isTooDeep(raw);
   const { value, unset, values } = isFinal ? { value: raw, unset: [], values: [] } : expand(raw);
-  const refuse = (field: JsonPath, problem: string): Understood => ({
+  const unusable = (problem: string): Understood => ({
     transport: written.url ? "http" : "stdio",
     warnings: [],
-    problem: `${placeOf(field)}: ${problem}.${unsetNote(unset)}`,
+    problem,
   });
+  const refuse = (field: JsonPath, problem: string): Understood =>
+    unusable(`${placeOf(field)}: ${problem}.${unsetNote(unset)}`);
 
+  if (flaw) return unusable(flaw);
   const { data, error } = fields.safeParse(value);
   if (error) return refuse(error.issues[0]?.path as JsonPath, describeIssues(error));
   const { type, command, url, ...rest } = data;

@@ -18,16 +18,23 @@ export type FileEntry = Entry & { at: JsonPath };
 /** Also under VS Code's key `servers`, and at the top level, where people paste them. */
 export function entriesIn(file: JsonFile, source: string): FileEntry[] {
   const { mcpServers, servers, ...rest } = checked(file, serversFile);
+  const hidesServers = file.repeats?.find(({ at }) => /^(mcpServers|servers)$/.test(at.join()));
+  if (hidesServers) throw hidesServers.failure;
   const entries = (holder: object | null | undefined, ...parent: JsonPath): FileEntry[] =>
     Object.entries(holder ?? {}).map(([name, raw]) => {
       const at = [...parent, name];
-      return { name, source, raw, at, placeOf: (field) => file.placeOf([...at, ...field]) };
+      const flaw = file.repeats?.find((repeat) => isWithin(repeat.at, at))?.failure.message;
+      return { name, source, raw, at, flaw, placeOf: (field) => file.placeOf([...at, ...field]) };
     });
   const pasted = entries(rest).filter(({ raw }) => Object(raw).command || Object(raw).url);
   return [...entries(mcpServers, "mcpServers"), ...entries(servers, "servers"), ...pasted];
 }
 
-export const readUserEntries: () => Promise<FileEntry[]> = changingFile(MCP_PATH, (file) => entriesIn(file, "user"));
+const isWithin = (inner: JsonPath, outer: JsonPath): boolean => outer.every((key, index) => inner[index] === key);
+
+export const readUserEntries: () => Promise<FileEntry[]> = changingFile(MCP_PATH, (file) => entriesIn(file, "user"), {
+  judgesRepeats: true,
+});
 
 const names = z.array(z.string());
 

@@ -78,6 +78,12 @@ test("a write keeps comments, unknown keys, mode and link, and a file that canno
     0o640,
   ]);
 
+  home.write("mcp.json", '{"mcpServers": {"a": {"command": "x"}, "b": {"command": "x"},\n"a": {"command": "y"}}}');
+  expect(JSON.parse((await mcp("list", "--json")).stdout).servers.map(({ error }) => error)).toEqual([
+    expect.stringContaining('line 2: the key "a" occurs twice'),
+    undefined,
+  ]);
+
   home.write("mcp.json", '{\n"mcpServers": {');
   expect(await mcp("add", "x", "npx")).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("line 2") });
   expect(home.read("mcp.json")).toBe('{\n"mcpServers": {');
