@@ -7,6 +7,7 @@ import type { Context } from "./context.ts";
 import type { Launch } from "./launch.ts";
 import { bannerLines } from "./render/help.ts";
 import { paint, plain } from "./render/text.ts";
+import { warmUp } from "./render/warm-up.ts";
 import { prepareYoga } from "./yoga.ts";
 
 /** `complaint` is for stderr. */
@@ -15,6 +16,7 @@ type Ending = { code: number; complaint?: string };
 /** Fails only where the command line asked for what cannot be. Any other trouble is shown in the session. */
 async function begin(context: Context): Promise<void> {
   const { launch, client, attempt } = context;
+  void client.connect().then(warmUp, () => {});
   if (launch.resume && launch.resume !== "pick") await resume(context, launch.resume);
   else if (launch.resume) await Promise.all([client.connect(), attempt(() => resume(context, "pick"))]);
   await client.connect();

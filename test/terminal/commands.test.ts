@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { BIN, ROOT } from "../support/cortex.ts";
 import { READY, setUpTerminal, startInTerminal } from "../support/in-terminal.ts";
+import { Authority, RemoteServer } from "../support/mcp-remote.ts";
 import { API_KEY, callsTool, says } from "../support/model.ts";
 import { KEYS } from "../support/terminal.ts";
 
@@ -88,6 +89,19 @@ test("/mcp follows the servers and turns one off and on, and a server's form is 
   terminal.type("Ada", KEYS.enter.repeat(fields));
   await terminal.settlesOn("Thank you.");
   expect(model.results.at(-1)).toContain("Name: Ada");
+});
+
+test("/mcp shows a login's address in one piece where no browser opens, and follows the login", async () => {
+  const authority = await new Authority().start();
+  const remote = await new RemoteServer({ authority }).start();
+  const { terminal } = await startInTerminal({ homeFiles: { "mcp.json": { mcpServers: { far: remote.entry } } } });
+  const addresses = () => [...new Set(terminal.output.match(/http:\S+state=\S+/g))];
+  terminal.enter("/mcp");
+  await terminal.shows((window) => /far +http +needs login/.test(window) && addresses().length === 1);
+  terminal.type("l");
+  await terminal.shows(() => addresses().length === 2);
+  await fetch(addresses()[1]);
+  await terminal.shows(/far +http +connected/);
 });
 
 test("/status, /model, the modes and /help work without colour, and the terminal is left as it was found", async () => {
