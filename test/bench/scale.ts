@@ -6,13 +6,13 @@ import { ScriptedModel, says, stalls } from "../support/model.ts";
 import { descendantsOf } from "../support/processes.ts";
 import { gate } from "../support/signal.ts";
 import { isSummaryRequest } from "../support/small-model.ts";
-import { median, report, setUp, timed } from "./measure.ts";
+import { median, mediansMs, ms, report, setUp, timed, times } from "./measure.ts";
 
 const ANSWER = "The supervisor restarts a child that fails, and each restart waits longer than the last. ".repeat(4);
 
-async function repeated(times, work) {
+async function repeated(runs, work) {
   const results = [];
-  for (let count = 0; count < times; count++) results.push(await work(count));
+  for (let count = 0; count < runs; count++) results.push(await work(count));
   return results;
 }
 
@@ -45,29 +45,26 @@ const PARTS = {
       return says(ANSWER);
     };
     const editor = await connect();
-    const talk = (turns) =>
-      repeated(turns, (count) => {
-        editor.messages.length = 0;
-        return timed(() => editor.prompt(`Question ${count}`));
-      });
-    const { sessionId: short } = await editor.open();
-    const early = await talk(1_000);
-    const { sessionId: long } = await editor.open();
-    const [times, sizes, costs] = [[], [], []];
+    const turnIn = (sessionId) => async () => {
+      editor.messages.length = 0;
+      await editor.prompt("And what then?", sessionId);
+    };
+    const [short, long, young] = await repeated(3, async () => (await editor.open()).sessionId);
+    const [sizes, costs] = [[], []];
     for (let thousand = 0; thousand < 10; thousand++) {
       const before = processorMs(editor);
-      times.push(...(await talk(1_000)));
+      await repeated(1_000, turnIn(long));
       costs.push(((processorMs(editor) - before) / 1_000).toFixed(1));
       sizes.push(megabytes(editor));
     }
+    const summariesOfLong = summaries;
+    // Taken in turn in one process, so that neither warming up nor the machine's load favours one of them.
+    const [early, late] = await mediansMs({ warmUps: 50, runs: 100 }, turnIn(young), turnIn(long));
+    await repeated(1_000, turnIn(short));
     await editor.quit();
 
-    // By the second session the code is compiled, so warming up does not flatter the ratio.
-    const [around100, last] = [median(times.slice(50, 150)), median(times.slice(-1_000))];
-    report("turn 100 of a new process", `${median(early.slice(50, 150)).toFixed(2)} ms`);
-    report("turn 100 of a warm process", `${around100.toFixed(2)} ms`);
-    report(`turn 10000 after ${summaries} summaries`, `${last.toFixed(2)} ms`);
-    report("turn 10000 against the warm turn 100", (last / around100).toFixed(2), "at most 1.5");
+    report(`turn 100, and a turn after 10000 and ${summariesOfLong} summaries`, `${ms(early)} and ${ms(late)}`);
+    report("the later against the earlier", times(late, early), "at most 1.5×");
     report("processor time of a turn, in each thousand", `${costs.join(" ")} ms`, "levels off");
     report("memory after each thousand turns", `${sizes.join(" ")} MB`, "levels off");
 
@@ -102,11 +99,11 @@ const PARTS = {
 
     const lists = { "": {}, " in their folder": { cwd: workspace.root }, " in another folder": { cwd: home.root } };
     for (const [where, params] of Object.entries(lists)) {
-      const times = await repeated(5, async () => {
+      const samples = await repeated(5, async () => {
         const editor = await connect();
         return timed(() => editor.request("session/list", params)).finally(() => editor.quit());
       });
-      report(`first page of 5000 sessions${where}`, `${Math.round(median(times))} ms`, "under 200 ms");
+      report(`first page of 5000 sessions${where}`, ms(median(samples)), "under 200 ms");
     }
     const editor = await connect();
     let [cursor, count] = [undefined, 0];
@@ -116,7 +113,7 @@ const PARTS = {
         [cursor, count] = [page.nextCursor, count + page.sessions.length];
       } while (cursor);
     });
-    report(`every page of ${count} sessions`, `${Math.round(allMs)} ms`);
+    report(`every page of ${count} sessions`, ms(allMs));
     await editor.quit();
   },
 
@@ -136,9 +133,9 @@ const PARTS = {
       return { text: wordsFor(messages[0].text), paceMs: 5 };
     };
     const ids = await repeated(50, async () => (await editor.open()).sessionId);
-    const ms = await timed(() => Promise.all(ids.map((id) => editor.prompt(id, id))));
+    const allMs = await timed(() => Promise.all(ids.map((id) => editor.prompt(id, id))));
     const whole = ids.filter((id) => editor.text("agent_message_chunk", id) === wordsFor(id).join(""));
-    report("streams of 50 at once that arrive whole", `${whole.length} in ${Math.round(ms)} ms`, "50");
+    report("streams of 50 at once that arrive whole", `${whole.length} in ${ms(allMs)}`, "50");
     await editor.quit();
   },
 
@@ -150,7 +147,7 @@ const PARTS = {
       "the gateway": (pid) => () => process.kill(pid, "SIGKILL"),
     };
     for (const [victim, aim] of Object.entries(kills)) {
-      const times = await repeated(11, async () => {
+      const samples = await repeated(11, async () => {
         editor.messages.length = 0;
         model.script = [stalls("Before"), says("After")];
         const reply = editor.prompt();
@@ -160,7 +157,7 @@ const PARTS = {
         await delay(300);
         return timed(() => Promise.all([kill(), editor.untilText("After")])).finally(() => reply);
       });
-      report(`from a kill of ${victim} to the next word`, `${Math.round(median(times))} ms`, "under 250 ms");
+      report(`from a kill of ${victim} to the next word`, ms(median(samples)), "under 250 ms");
     }
     await editor.quit();
   },
