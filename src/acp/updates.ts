@@ -54,7 +54,12 @@ export class TurnUpdates {
       case "compaction":
         return this.#compactionUpdate(event);
       case "usage":
-        return { sessionUpdate: "usage_update", used: Math.round(event.used), size: event.window };
+        return {
+          sessionUpdate: "usage_update",
+          used: Math.round(event.used),
+          size: event.window,
+          ...(event.model && { _meta: { cortex: { model: event.model } } }),
+        };
     }
   }
 

@@ -6,7 +6,7 @@ import { randomUUID } from "node:crypto";
 import type { StopReason } from "@agentclientprotocol/sdk/unstable";
 import { Failure, isFailure } from "../actors/failure.ts";
 import type { ModelEvent } from "../gateway/protocol.ts";
-import { splitModel } from "../gateway/sources.ts";
+import { splitModel, withoutAccount } from "../gateway/sources.ts";
 import { type Block, isPrompt, type Message, reminder, toolUses } from "../store/messages.ts";
 import { answerParts, catchUp } from "./catch-up.ts";
 import { compact, makeRoom, tooLong } from "./compaction.ts";
@@ -165,7 +165,7 @@ async function askModel({ session, signal, emit }: Turn): Promise<void> {
   const { message, tokens } = await session.model.complete(prefix, journal.messages, { signal, onItem });
   makeCallIdsUnique(message, session);
   journal.add({ ...message, id, tokens });
-  await emit({ type: "usage", ...tokens });
+  await emit({ type: "usage", ...tokens, model: `${withoutAccount(message.provider ?? "")}/${message.model}` });
 }
 
 /** Some servers give no ids, or the same ones in every answer. A sub-agent's must differ from its parent's too. */
