@@ -16,6 +16,8 @@ export type Opened = {
   result: object;
   /** It was given turns that it could not take. */
   lacksHistory?: boolean;
+  /** It has a past, which the agent may send as updates at any time before the next prompt. */
+  mayReplay?: boolean;
   /** What it replayed, if it was loaded. */
   replay?: Replay;
 };
@@ -102,7 +104,7 @@ export class AgentSessions {
     const configOptions = Object.entries(choices).map(([configId, value]) => ({ configId, value }));
     const about = withSymmacp({ ...params, sessionId, ...(this.isOwn && { configOptions }) }, { history: undefined });
     try {
-      return await this.#open(method, about, choices);
+      return { ...(await this.#open(method, about, choices)), mayReplay: !this.isOwn };
     } catch (error) {
       if (this.isOwn || (error instanceof RpcFailure && error.error.code === ERRORS.authRequired)) throw error;
       return undefined;

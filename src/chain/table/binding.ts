@@ -39,6 +39,8 @@ export class Binding {
   parent: Binding | undefined;
   /** The agent made it for this process, and did not open it again. */
   isNew = false;
+  /** Until its next turn, what the agent says in it is a replay of what the editor has seen. */
+  mayReplay = false;
   #opened: object | undefined;
   readonly #table: Table;
   readonly #draft: Draft;
@@ -78,7 +80,8 @@ export class Binding {
   }
 
   /** Makes this the agent's session from now on. `turns` is all that it holds, if that is not what the record says. */
-  bind({ agentSessionId, result, lacksHistory }: Opened, turns?: HistoryTurn[], unsent?: SessionInfo["unsent"]): void {
+  bind(opened: Opened, turns?: HistoryTurn[], unsent?: SessionInfo["unsent"]): void {
+    const { agentSessionId, result, lacksHistory, mayReplay = false } = opened;
     const { agent, live } = this.#table;
     const { info } = this.record;
     const isOther = agentSessionId !== info.agentSessionId || agent.name !== info.agent;
@@ -95,6 +98,7 @@ export class Binding {
     });
     this.parent?.own(agentSessionId);
     this.#opened = result;
+    this.mayReplay = mayReplay;
     live.set(agentSessionId, this);
   }
 

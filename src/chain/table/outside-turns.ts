@@ -3,7 +3,7 @@ import { Scope, unlessCancelled } from "../../actors/cancellation.ts";
 import { Answer } from "../history.ts";
 import { type Id, type Request, type Response, RpcFailure, withParams } from "../json-rpc.ts";
 import type { Port } from "../port.ts";
-import { commandIn, injected, isInjected, promptIn } from "../prompts.ts";
+import { commandIn, injected, isConversation, isInjected, promptIn, wordsOf } from "../prompts.ts";
 import { fieldsOf, listOf } from "../symmacp.ts";
 import type { Binding } from "./binding.ts";
 import { contextFor, GO_ON } from "./lacking.ts";
@@ -19,6 +19,7 @@ export class OutsideTurns {
   readonly #prompts = new Map<Id, Scope>();
   #last: Promise<unknown> = Promise.resolve();
   #answer: Answer | undefined;
+  #injected: ContentBlock[] = [];
   #commands: unknown[] = [];
 
   constructor(binding: Binding, agent: Port, show: (update: SessionUpdate) => void) {
@@ -27,10 +28,17 @@ export class OutsideTurns {
     this.#show = show;
   }
 
-  passing(update: SessionUpdate): void {
+  /** False for an update that the editor must not get: a replay, or an echo of what a proxy injected. */
+  passing(update: SessionUpdate): boolean {
+    if (this.#binding.mayReplay && isConversation(update)) return false;
+    if (update.sessionUpdate === "user_message_chunk") {
+      const echo = String(fieldsOf(update.content).text);
+      return !this.#injected.some((block) => echo.includes(wordsOf([block])));
+    }
     this.#answer?.add(update);
     if (update.sessionUpdate === "available_commands_update")
       this.#commands = listOf(update.availableCommands).map((command) => fieldsOf(command).name);
+    return true;
   }
 
   /** All of them, or the one with this id. */
@@ -82,6 +90,8 @@ export class OutsideTurns {
     const context = unsent ? [contextFor(record.entries(), unsent)] : [];
     const answer = new Answer();
     this.#answer = answer;
+    this.#injected = [...context, ...prompt.filter(isInjected)];
+    this.#binding.mayReplay = false;
     record.append([{ type: "dialogue", step: "prompt", turns: [{ role: "user", content: prompt.map(withoutMedia) }] }]);
     const sent = withParams(request, { sessionId, prompt: [...context, ...prompt] });
     const response = await new Promise<Response>((resolve) => this.#agent.forward(sent, resolve));

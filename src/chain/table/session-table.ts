@@ -80,8 +80,9 @@ export class SessionTable implements Link {
       // A session that is set aside.
       if (binding && binding.agentSessionId !== agentSessionId) return;
     }
+    if (binding && message.method === SYMMACP.turnStarted) binding.mayReplay = false;
     if (binding && update) {
-      this.#turns.get(binding)?.passing(update);
+      if (this.#turns.get(binding)?.passing(update) === false) return;
       if (update.sessionUpdate === "config_option_update") binding.noteChoices(choicesIn(update));
       if (update.sessionUpdate === "current_mode_update")
         binding.noteChoices(afterSetting(binding.choices, "session/set_mode", { modeId: update.currentModeId }));
