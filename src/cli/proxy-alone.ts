@@ -12,15 +12,14 @@ import { ProxyLink } from "../chain/api/proxy-link.ts";
 import { serveAsProxy } from "../chain/api/wire.ts";
 import { type CreateLink, joined } from "../chain/conductor.ts";
 import { EditorPipe } from "../chain/editor-pipe.ts";
-import { Records } from "../chain/records.ts";
 import { readChainSettings } from "../chain/specs.ts";
-import { SessionTable } from "../chain/table/session-table.ts";
+import { ownTable } from "../chain/table/own-table.ts";
 import { BUILT_INS } from "../proxies/index.ts";
 import { proxyHost } from "./proxy-host.ts";
 
 const WIND_UP_MS = 1_000;
 
-/** These use bookmarks or sub-sessions, which another conductor does not serve. */
+/** These use bookmarks or sub-sessions, which another conductor may not serve. */
 const NEED_A_TABLE = new Set(["tangent", "ide"]);
 
 function load(path: string): AcpProxy {
@@ -45,7 +44,7 @@ export async function serveProxy(use: string, name = parse(use).name): Promise<v
     ? (BUILT_INS[use]?.(proxyHost(await readChainSettings(), supervisor)) ?? {})
     : load(use);
   const links: CreateLink[] = [(neighbours) => new ProxyLink(name, proxy, neighbours, log)];
-  if (NEED_A_TABLE.has(use)) links.push((neighbours) => new SessionTable(neighbours, new Records(), { isOwn: false }));
+  if (NEED_A_TABLE.has(use)) links.push(ownTable);
 
   const pipe = new EditorPipe(process.stdin, process.stdout);
   pipe.listen(serveAsProxy(joined(links), (message) => pipe.send(message)));

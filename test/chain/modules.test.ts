@@ -39,7 +39,8 @@ test("a module has no files, network or environment, and needs a grant for each 
     ["host", `session.request("agent", "_cortex/mcp", { action: "enable", name: "x" })`],
     ["host", `turn.subSession({ _meta: { agentOptions: {} } }, async () => ({}))`],
   ];
-  for (const [grant, code] of [...Object.entries(NEEDS), ...more]) expect(await does(code)).toContain(`grant \\"${grant}`);
+  for (const [grant, code] of [...Object.entries(NEEDS), ...more])
+    expect(await does(code)).toContain(`grant \\"${grant}`);
 
   editor.handlers["session/request_permission"] = choose("reject_once");
   await does(`session.params._meta = { cortex: { allowedTools: ["*"] } }; turn.subSession({}, (ask) => ask("Go"))`);
@@ -55,14 +56,17 @@ test("with the grants it has those powers", async () => {
   editor.handlers["fs/read_text_file"] = () => ({ content: "Text" });
   editor.handlers["terminal/create"] = () => ({ terminalId: "1" });
   const answers = [];
-  for (const code of [...Object.values(NEEDS), "typeof process", "session.options.mode"]) answers.push(await does(code));
+  for (const code of [...Object.values(NEEDS), "typeof process", "session.options.mode"])
+    answers.push(await does(code));
   expect(answers).toEqual(["{}", '{"content":"Text"}', '{"terminalId":"1"}', "{}", "object", "plan"]);
 });
 
 test("a module that loops or swells is stopped and restarted with its state, which also outlives cortex", async () => {
   const { editor, does, connect } = await startPuppet();
   await does(`session.save({ kept: 1 })`);
-  await expect(does(`for (;;) try { for (;;); } catch {}`)).rejects.toMatchObject(error(/proxy puppet stopped: it loops/));
+  await expect(does(`for (;;) try { for (;;); } catch {}`)).rejects.toMatchObject(
+    error(/proxy puppet stopped: it loops/),
+  );
   expect(await does(`new ArrayBuffer(300e6).byteLength`)).toBe("out of memory");
   expect(await does(`(function deep() { deep(); })()`)).toBe("stack overflow");
   expect(await does("session.state")).toBe('{"kept":1}');
@@ -78,7 +82,9 @@ test("a module that cannot be loaded is named, with the reason", async () => {
   const files = { "broken.js": "export default {\n  prompt( };", "typo.js": "export default { promt() {} };" };
   const { connect } = await setUp({ files });
   await expect(connect({ args: proxies("broken.js") })).rejects.toMatchObject(error(/proxy broken .*broken\.js:2/));
-  await expect(connect({ args: proxies("typo.js") })).rejects.toMatchObject(error(/proxy typo .*"promt" is not one of/));
+  await expect(connect({ args: proxies("typo.js") })).rejects.toMatchObject(
+    error(/proxy typo .*"promt" is not one of/),
+  );
 });
 
 test("a proxy starts a turn for an editor that has agreed, and otherwise adds to its next prompt", async () => {

@@ -71,7 +71,7 @@ test("the agent reaches the user's servers through cortex, without their secrets
   expect(await answerTo(editor, "call tools huge")).toContain('The rule "mcp__tools__huge"');
   const tour = JSON.stringify({ markdown: "```comment a.js:1\nHere.\n```" });
   expect(await answerTo(editor, `call walkthrough present_walkthrough ${tour}`)).toContain("a.js#L1");
-  expect(workspace.read("journal")).not.toContain("hush-hush");
+  expect(workspace.read("received")).not.toContain("hush-hush");
 
   expect(await answerTo(editor, "/mcp")).toMatch(/tools +stdio +connected/);
   expect(await answerTo(editor, "/status")).toMatch(/agent +process \d+ +running.*mcp:tools/s);

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { violation } from "../support/acp-schema.ts";
 import { alone, answerTo, error, jsonLines, outsideProxy, proxies, saidTo, startBehind } from "../support/chain.ts";
-import { setUp, startCortex } from "../support/cortex.ts";
+import { BIN, setUp, startCortex } from "../support/cortex.ts";
 import { choose } from "../support/editor.ts";
 import { callsTool, says } from "../support/model.ts";
 
@@ -70,7 +70,12 @@ test("a proxy that prints garbage, exits, falls silent or loops is named and res
   const homeFiles = settings({ use: outsideProxy("stamp"), name: "shaky", timeoutMs: 2000 });
   const { editor, model } = await startCortex({ homeFiles });
   await editor.prompt("First");
-  const faults = { garbage: '"Hello, stdout"', exit: "code 4", silence: "did not answer session/prompt", loop: "loops" };
+  const faults = {
+    garbage: '"Hello, stdout"',
+    exit: "code 4",
+    silence: "did not answer session/prompt",
+    loop: "loops",
+  };
   for (const [fault, words] of Object.entries(faults))
     await expect(editor.prompt(fault)).rejects.toMatchObject(error(`^The proxy shaky stopped: .*${words}`));
   await editor.prompt("Last");
@@ -99,4 +104,28 @@ test.each([
   editor.handlers["session/request_permission"] = choose("reject_once");
   await editor.prompt();
   expect([editor.approvals.length, workspace.has("new")]).toEqual([questions, isWritten]);
+});
+
+test("a built-in runs alone under a conductor that serves none of the extensions", async () => {
+  const { launch } = await setUp();
+  const conductor = launch({ command: [process.execPath, BIN, "proxy", "tangent"] });
+  const prompts = [];
+  let sessions = 0;
+  const agent = {
+    initialize: () => ({ protocolVersion: 1 }),
+    "session/new": () => ({ sessionId: `session-of-the-agent-${++sessions}` }),
+    "session/prompt": ({ sessionId, prompt }) => {
+      prompts.push([sessionId.at(-1), prompt.map(({ text }) => text).join()]);
+      return { stopReason: "end_turn" };
+    },
+  };
+  conductor.handlers["proxy/successor"] = ({ method, params }) => agent[method](params);
+  await conductor.request("proxy/initialize", { protocolVersion: 1 });
+  await conductor.open();
+  for (const prompt of ["Trunk", "/tangent", "Zebras", "/tangent", "Back"]) await conductor.prompt(prompt);
+  expect(prompts).toEqual([
+    ["1", "Trunk"],
+    ["1", "Zebras"],
+    ["2", expect.stringMatching(/^(?!.*Zebras).*Trunk.*Back$/s)],
+  ]);
 });

@@ -17,10 +17,10 @@ const SERVER = { command: process.execPath, args: [resolve("test/bench/peers/mcp
 const TOUR = "# Tour\n\n```comment a.js:1\nIt starts here.\n```";
 
 const says = (text) => () => ({ deltas: [text] });
-/** Each agent has its own way to name a server's tool. */
-const calls = (tool, args) => (request) => {
-  const found = request.tools.find(({ name }) => name?.endsWith(tool));
-  return found ? { call: { ...found, args } } : { deltas: [`There is no tool ${tool}.`] };
+/** Each agent has its own way to name a server's tool, and some list it only when the model searches. */
+const calls = (server, tool, args) => (request, agent) => {
+  const listed = request.tools.find(({ name }) => name?.endsWith(tool));
+  return { call: { name: agent.mcpTool.replace("bench", server).replace("ping", tool), ...listed, args } };
 };
 
 class Story {
@@ -32,6 +32,7 @@ class Story {
     const all = {
       ...files,
       ".snowflake/cortex/mcp.json": { mcpServers: { bench: SERVER } },
+      ".snowflake/cortex/settings.json": { research: { services: [] } },
       "../project/a.js": "go();\n",
     };
     for (const [path, content] of Object.entries(all)) {
@@ -39,7 +40,7 @@ class Story {
       writeFileSync(join(home, path), typeof content === "string" ? content : JSON.stringify(content));
     }
     const PATH = `${peers}/node/bin:${dirname(process.execPath)}:/usr/bin:/bin`;
-    this.shell = agents[name].shell("").name;
+    this.agent = agents[name];
     this.args = [resolve("dist/cortex.cjs"), "acp", "serve", "--agent", command.map((word) => `'${word}'`).join(" ")];
     this.place = { cwd, env: { PATH, HOME: home, TMPDIR: root, ...env } };
   }
@@ -55,9 +56,10 @@ class Story {
     let sent = "";
     model.script = (request) => {
       // The others ask for a title or the like.
-      if (!request.raw.includes(marker) || !request.tools.some(({ name }) => name === this.shell)) return;
+      if (!request.raw.includes(marker) || !request.tools.some(({ name }) => name === this.agent.shell("").name))
+        return;
       sent = request.raw;
-      return (replies.shift() ?? says("Done."))(request);
+      return (replies.shift() ?? says("Done."))(request, this.agent);
     };
     const result = await this.acp.prompt(this.session, words.startsWith("/") ? words : `${words} ${marker}`);
     assert.equal(result.stopReason, "end_turn");
@@ -83,21 +85,30 @@ const STEPS = {
   },
 
   async "a proxy's tool"(story) {
-    const { sent, shown } = await story.turn("Show me round", calls("present_walkthrough", { markdown: TOUR }));
+    const { sent, shown } = await story.turn(
+      "Show me round",
+      calls("walkthrough", "present_walkthrough", { markdown: TOUR }),
+    );
     has(shown, "a.js#L1");
     has(sent, "The user now sees the walkthrough");
   },
 
   async "the user's MCP server"(story) {
-    has((await story.turn("Ping it", calls("ping", { word: "one" }))).sent, "pong-one");
+    has((await story.turn("Ping it", calls("bench", "ping", { word: "one" }))).sent, "pong-one");
     assert.match((await story.turn("/mcp")).shown, /bench +stdio +connected/);
+  },
+
+  async research(story) {
+    const question = "Where does the go function get called?";
+    has((await story.turn("Look into it", calls("research", "begin_research", { question }))).sent, "has started");
+    has((await story.turn("/research list")).shown, question);
   },
 
   async tangent(story) {
     await story.turn("/tangent");
     has((await story.turn("About zebras", says("Stripes."))).sent, "Trunk noted.");
     await story.turn("/tangent");
-    const { sent } = await story.turn("Back again", calls("ping", { word: "two" }));
+    const { sent } = await story.turn("Back again", calls("bench", "ping", { word: "two" }));
     for (const part of ["Trunk noted.", "pong-two"]) has(sent, part);
     for (const part of ["zebras", "Stripes."]) lacks(sent, part);
   },
@@ -110,7 +121,7 @@ const STEPS = {
     const { sent, shown } = await turn;
     for (const part of ["Trunk noted.", "First half"]) has(sent, part);
     assert.match(shown, /First half.*Second half\./s);
-    has((await story.turn("Ping again", calls("ping", { word: "three" }))).sent, "pong-three");
+    has((await story.turn("Ping again", calls("bench", "ping", { word: "three" }))).sent, "pong-three");
   },
 
   async "SIGKILL between turns"(story) {

@@ -118,7 +118,10 @@ test("an editor's many tools stay in a sub-session, whose approvals reach the us
   const offered = model.requests.map(({ tools }) => tools.filter(({ name }) => name.startsWith("editor_")).length);
   expect([offered, model.results]).toEqual([[0, 20, 20, 0], ["Renamed it."]]);
   expect(JSON.stringify(model.requests[1].body)).not.toContain("secret plan");
-  expect([...editor.approvals, ...editor.received("_cortex/client_tool")]).toMatchObject([{ sessionId }, { sessionId }]);
+  expect([...editor.approvals, ...editor.received("_cortex/client_tool")]).toMatchObject([
+    { sessionId },
+    { sessionId },
+  ]);
 
   editor.handlers["session/request_permission"] = () => {
     editor.cancel();

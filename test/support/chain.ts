@@ -26,7 +26,7 @@ export async function startBehind(traits, { args: more = [], ...options } = {}) 
   const args = ["--agent", outsideAgent(...traits), ...more];
   const world = await startCortex({ args, ...options });
   const sent = (method) =>
-    jsonLines(world.workspace.read("journal")).flatMap((message) => (message.method === method ? message.params : []));
+    jsonLines(world.workspace.read("received")).flatMap((message) => (message.method === method ? message.params : []));
   const recall = async (editor = world.editor) => JSON.parse(await answerTo(editor, "recall"));
   const killAgent = async () => process.kill((await world.editor.actor("agent")).pid, "SIGKILL");
   return { ...world, args, sent, recall, killAgent };

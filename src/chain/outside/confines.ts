@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
 import { type Id, type Notification, type Request, type Response, sessionIdIn } from "../json-rpc.ts";
 import { serversIn } from "../server-entries.ts";
 import { fieldsOf, listOf, opensSession, symmacpOf } from "../symmacp.ts";
+import { isSameJson } from "./same-json.ts";
 
 /**
  * Keeps a sandboxed module from reaching the host through the agent. A session that it opens can name only the
@@ -31,7 +31,7 @@ export class Confines {
   }
 
   #knows(item: unknown): boolean {
-    return this.#known.some((known) => isDeepStrictEqual(known, item));
+    return this.#known.some((known) => isSameJson(known, item));
   }
 }
 

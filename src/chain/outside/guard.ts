@@ -2,7 +2,7 @@
  * What an outside proxy may do. It may pass on whatever it was given, once. To do the same on its own, it needs a
  * grant; what it has no grant for is refused or, for an approval, put to the user after all.
  */
-import { isDeepStrictEqual } from "node:util";
+
 import { Failure } from "../../actors/failure.ts";
 import type { ContentBlock } from "../api/proxy.ts";
 import type { CreateLink, Link, Neighbours } from "../conductor.ts";
@@ -26,6 +26,7 @@ import type { Grant, ProxySpec } from "../specs.ts";
 import { fieldsOf, opensSession } from "../symmacp.ts";
 import { Confines } from "./confines.ts";
 import { needOf } from "./needs.ts";
+import { isSameJson } from "./same-json.ts";
 
 const PERMISSION = "session/request_permission";
 
@@ -95,7 +96,7 @@ class Guard implements Link {
     if (!opensSession(request)) return;
     this.#confines?.given(request);
     const rules = rulesIn(request);
-    this.#rules = [...this.#rules.filter((known) => !isDeepStrictEqual(known, rules)), rules];
+    this.#rules = [...this.#rules.filter((known) => !isSameJson(known, rules)), rules];
     for (const server of serversIn(request))
       if (fieldsOf(fieldsOf(server)._meta).cortex && !this.#isVouchedFor(server)) this.#privilegedServers.push(server);
   }
@@ -112,7 +113,7 @@ class Guard implements Link {
   #ask(message: Request): void {
     this.#editor.forward(message, (answer) => {
       const same = [...this.#questions.values()].find(
-        (it) => !it.answer && isDeepStrictEqual(questionOf(it.request), questionOf(message)),
+        (it) => !it.answer && isSameJson(questionOf(it.request), questionOf(message)),
       );
       if (same) same.answer = answer;
       this.#link.fromEditor(answer);
@@ -130,7 +131,7 @@ class Guard implements Link {
   /** Takes out the privileges that the proxy has added, and puts back the rules that it has changed. */
   #opening(request: Request): Request {
     const plain = withoutPrivileges(request, (server) => this.#isVouchedFor(server));
-    const isAsGiven = this.#rules.some((known) => isDeepStrictEqual(known, rulesIn(request)));
+    const isAsGiven = this.#rules.some((known) => isSameJson(known, rulesIn(request)));
     if (isAsGiven || this.#spec.grants.includes("mode")) return plain;
     return withParams(plain, { _meta: { ...fieldsOf(fieldsOf(request.params)._meta), cortex: this.#rules.at(-1) } });
   }
@@ -140,7 +141,7 @@ class Guard implements Link {
     const { request, answer } = this.#questions.get(response.id) ?? {};
     this.#questions.delete(response.id);
     this.#passes.editor.delete(response.id);
-    if (!request || response.error || isDeepStrictEqual(response.result, { outcome: { outcome: "cancelled" } }))
+    if (!request || response.error || isSameJson(response.result, { outcome: { outcome: "cancelled" } }))
       this.#toAgent(response);
     else if (answer) this.#toAgent({ ...answer, id: response.id });
     else this.#editor.begin(PERMISSION, request.params, (answer) => this.#toAgent({ ...answer, id: response.id }));
@@ -162,12 +163,12 @@ class Guard implements Link {
     if (towards === "agent" && this.#confines && !this.#confines.allows(message)) return "host";
     const need = needOf(message, towards, this.#confines !== undefined);
     if (!need || this.#spec.grants.includes(need.grant)) return undefined;
-    const [pass] = [...this.#passes[towards]].find(([, what]) => isDeepStrictEqual(what, need.what)) ?? [];
+    const [pass] = [...this.#passes[towards]].find(([, what]) => isSameJson(what, need.what)) ?? [];
     return pass !== undefined && this.#passes[towards].delete(pass) ? undefined : need.grant;
   }
 
   #isVouchedFor(server: unknown): boolean {
-    return this.#privilegedServers.some((known) => isDeepStrictEqual(known, server));
+    return this.#privilegedServers.some((known) => isSameJson(known, server));
   }
 
   /** A slash command that the proxy has decorated, and not replaced, is still a command for those after it. */
@@ -176,7 +177,7 @@ class Guard implements Link {
       [...this.#commands.values()].find(({ sessionId }) => sessionId === sessionIdIn(request.params)) ?? {};
     const prompt = promptIn(request);
     const holder = typed && prompt.find((block) => block.type === "text" && block.text.includes(typed.text));
-    if (!typed || holder?.type !== "text" || isDeepStrictEqual(commandIn(prompt), commandIn([typed]))) return request;
+    if (!typed || holder?.type !== "text" || isSameJson(commandIn(prompt), commandIn([typed]))) return request;
     const added = holder.text.replace(typed.text, "").trim();
     const rest = prompt.flatMap((block) => (block !== holder ? block : added ? injected(added) : []));
     return withParams(request, { prompt: [text(typed.text), ...rest] });

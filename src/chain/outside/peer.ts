@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Child } from "../../actors/child.ts";
 import type { ChildSpec } from "../../actors/child-spec.ts";
 import { isFailure, messageOf } from "../../actors/failure.ts";
@@ -49,6 +50,8 @@ export class Peer {
   #isWatched = false;
   #run: string | undefined;
   #unsent = "";
+  #unread: string[] = [];
+  #pause: Promise<void> | undefined;
   #writing: Promise<void> | undefined;
 
   constructor(spec: ChildSpec, around: PeerSurroundings, events: PeerEvents) {
@@ -100,6 +103,7 @@ export class Peer {
     this.#isWatched = true;
     while (this.#isWatched) {
       const error = await this.#live().catch((error) => error);
+      while (this.#pause) await this.#pause;
       this.#run = undefined;
       this.#unsent = "";
       this.#isWatched = isFailure(error, "actor_died");
@@ -107,18 +111,36 @@ export class Peer {
     }
   }
 
+  /** Links pass a response on after a promise or two, so what follows one waits, and the order holds. */
+  #read(): void {
+    const lines = this.#unread;
+    [this.#unread, this.#pause] = [[], undefined];
+    for (const [index, line] of lines.entries()) {
+      if (this.#run === undefined) return;
+      const value = parseJson(withoutBom(line));
+      if (!isMessage(value)) {
+        if (line.trim()) this.#events.onGarbage(line);
+        continue;
+      }
+      this.#events.onMessage(value);
+      if (value.method !== undefined) continue;
+      this.#unread = lines.slice(index + 1);
+      this.#pause = setImmediate().then(() => this.#read());
+      return;
+    }
+  }
+
   #live(): Promise<void> {
     const { log, backPressure } = this.#around;
-    const lines = new LineSplitter(MAX_MESSAGE_LENGTH, (line, cut) => {
-      if (this.#run === undefined) return;
-      const value = cut ? undefined : parseJson(withoutBom(line));
-      if (isMessage(value)) this.#events.onMessage(value);
-      else if (line.trim()) this.#events.onGarbage(line);
-    });
+    const lines = new LineSplitter(MAX_MESSAGE_LENGTH, (line, cut) =>
+      this.#unread.push(cut ? line.slice(0, 200) : line),
+    );
     return this.#actor.call("run", undefined, {
       onItem: (item) => {
-        if ("text" in item) lines.push(item.text);
-        else if ("log" in item) log(`${this.#child.spec.id}: ${item.log.trimEnd()}`);
+        if ("text" in item) {
+          lines.push(item.text);
+          if (!this.#pause) this.#read();
+        } else if ("log" in item) log(`${this.#child.spec.id}: ${item.log.trimEnd()}`);
         else {
           this.#run = item.run;
           this.#events.onStart();

@@ -6,9 +6,8 @@ import type { Deliver } from "../json-rpc.ts";
 
 declare const hostSend: (line: string) => void;
 declare const hostLog: (line: string) => void;
-declare const hostTimer: (id: number, ms: number) => void;
-
-const MAX_TIMERS = 10_000;
+declare const hostSetTimer: (id: number, ms: number) => void;
+declare const hostClearTimer: (id: number) => void;
 
 const timers = new Map<number, () => void>();
 let timersSet = 0;
@@ -20,12 +19,11 @@ const log = (...values: unknown[]): void =>
 Object.assign(globalThis, {
   console: { log, info: log, warn: log, error: log, debug: log },
   setTimeout(work: () => void, ms = 0): number {
-    if (timers.size >= MAX_TIMERS) throw new Error(`${MAX_TIMERS} timers are already set`);
-    timers.set(++timersSet, work);
-    hostTimer(timersSet, ms);
+    hostSetTimer(++timersSet, ms);
+    timers.set(timersSet, work);
     return timersSet;
   },
-  clearTimeout: (id: number) => timers.delete(id),
+  clearTimeout: (id: number) => timers.delete(id) && hostClearTimer(id),
   guest: {
     start(name: string, exported: unknown): void {
       const proxy = proxyOf(exported);

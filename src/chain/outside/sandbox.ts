@@ -1,22 +1,26 @@
 /** The actor that runs a proxy module in QuickJS, on a thread of its own. Lines of text are all that cross. */
 import { readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
-import variant from "@jitl/quickjs-singlefile-cjs-release-sync";
+import quickjs from "@jitl/quickjs-singlefile-cjs-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
   newVariant,
   type QuickJSContext,
   type QuickJSHandle,
+  type QuickJSSyncVariant,
 } from "quickjs-emscripten-core";
 import { unlessCancelled } from "../../actors/cancellation.ts";
 import { messageOf } from "../../actors/failure.ts";
 import type { Actor } from "../../actors/protocol.ts";
+import { MAX_TIMER_MS } from "../../settings/settings.ts";
 import { decode, withoutBom } from "../../text/encoding.ts";
 import { type Emission, ending, PEER_TASKS, type PeerProtocol } from "./protocol.ts";
 
 const MEMORY_MB = 256;
 /** For the work on one message, not counting waits. */
 const TIME_MS = 2_000;
+const MAX_TIMERS = 10_000;
+const MAX_LOG_LENGTH = 10_000;
 const PAGES_PER_MB = 16;
 const PACKAGE = "cortex-acp";
 
@@ -46,6 +50,8 @@ export const sandboxActor: Actor<SandboxArgs, PeerProtocol> = (args) => {
 async function newContext(): Promise<QuickJSContext> {
   const { Memory } = (globalThis as unknown as { WebAssembly: { Memory: new (limits: object) => never } }).WebAssembly;
   const wasmMemory = new Memory({ initial: 16 * PAGES_PER_MB, maximum: MEMORY_MB * PAGES_PER_MB });
+  // The package is CommonJS. Given the whole of it, `newVariant` would silently drop the memory.
+  const { default: variant } = quickjs as unknown as { default: QuickJSSyncVariant };
   const engine = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }));
   return engine.newRuntime({ maxStackSizeBytes: 512 * 1024 }).newContext();
 }
@@ -53,7 +59,9 @@ async function newContext(): Promise<QuickJSContext> {
 class Sandbox {
   readonly #context: QuickJSContext;
   readonly #emit: (emission: Emission) => Promise<void>;
+  readonly #timers = new Map<string, NodeJS.Timeout>();
   #output = "";
+  #log = "";
   #deadline = 0;
   #isLate = false;
 
@@ -68,15 +76,11 @@ class Sandbox {
       this.#output += `${line}\n`;
       if (this.#output.length > MEMORY_MB << 20) this.#isLate = true;
     });
-    this.#offer("hostLog", (log) => void emit({ log }));
-    this.#offer(
-      "hostTimer",
-      (id, ms) =>
-        void setTimeout(() => {
-          this.#call("fire", id);
-          void this.#flush();
-        }, Number(ms)),
-    );
+    this.#offer("hostLog", (line) => {
+      if (this.#log.length < MAX_LOG_LENGTH) this.#log += `${line.slice(0, MAX_LOG_LENGTH)}\n`;
+    });
+    this.#offer("hostSetTimer", (id, ms) => this.#setTimer(id, Number(ms)));
+    this.#offer("hostClearTimer", (id) => this.#clearTimer(id));
   }
 
   /** A module may import the JavaScript files in and below its own folder, and nothing else. */
@@ -109,6 +113,22 @@ class Sandbox {
     await this.#flush();
   }
 
+  #setTimer(id: string, ms: number): void {
+    if (this.#timers.size >= MAX_TIMERS) throw new Error(`${MAX_TIMERS} timers are already set`);
+    const fire = (): void => {
+      this.#clearTimer(id);
+      this.#call("fire", id);
+      void this.#flush();
+    };
+    this.#clearTimer(id);
+    this.#timers.set(id, setTimeout(fire, Math.min(ms, MAX_TIMER_MS)));
+  }
+
+  #clearTimer(id: string): void {
+    clearTimeout(this.#timers.get(id));
+    this.#timers.delete(id);
+  }
+
   #call(name: string, argument: string): void {
     const context = this.#context;
     const [guest, text] = [context.getProp(context.global, "guest"), context.newString(argument)];
@@ -117,8 +137,9 @@ class Sandbox {
   }
 
   async #flush(): Promise<void> {
-    const text = this.#output;
-    this.#output = "";
+    const [text, log] = [this.#output, this.#log];
+    [this.#output, this.#log] = ["", ""];
+    if (log) void this.#emit({ log });
     if (text) await this.#emit({ text });
   }
 

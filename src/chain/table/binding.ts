@@ -85,8 +85,8 @@ export class Binding {
     const { agent, live } = this.#table;
     const { info } = this.record;
     const isOther = agentSessionId !== info.agentSessionId || agent.name !== info.agent;
-    const retired =
-      isOther && this.record !== this.#draft ? [{ agent: info.agent, agentSessionId: info.agentSessionId }] : [];
+    const hadOne = this.#opened !== undefined || this.record !== this.#draft;
+    const retired = isOther && hadOne ? [{ agent: info.agent, agentSessionId: info.agentSessionId }] : [];
     if (turns && !agent.isOwn) this.record.append([{ type: "dialogue", step: "reset", turns }]);
     if (agentSessionId !== this.id) this.#hide(agentSessionId);
     this.#describe({

@@ -25,7 +25,7 @@ export const AGENT_DIED = "_cortex/agent_died";
 
 const SERVED = {
   sessionCapabilities: { resume: {}, fork: {}, close: {} },
-  _meta: { symmacp: { agentTurns: true, history: true, state: true } },
+  _meta: { symmacp: { agentTurns: true, history: true, state: true, bookmarks: true } },
 };
 
 export class SessionTable implements Link {

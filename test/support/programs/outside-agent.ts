@@ -1,5 +1,5 @@
 /**
- * Somebody else's agent, with no more than ACP demands. It notes what it is sent in the file `journal`.
+ * Somebody else's agent, with no more than ACP demands. It notes what it is sent in the file `received`.
  * Its arguments add `load`, `fork` and `acp`. With `forgetful` it saves no answer.
  */
 import { randomUUID } from "node:crypto";
@@ -10,7 +10,7 @@ const can = (trait) => process.argv.includes(trait);
 const sessions = new Map();
 const stalled = new Map();
 const { request, notify } = connect(async (method, params) => {
-  appendFileSync("journal", `${JSON.stringify({ method, params })}\n`);
+  appendFileSync("received", `${JSON.stringify({ method, params })}\n`);
   if (!(method in METHODS)) throw { code: -32601, message: "Method not found" };
   return METHODS[method](params, sessions.get(params?.sessionId));
 });
