@@ -1,6 +1,7 @@
 // Builds dist/. Each entry becomes a CommonJS bundle and a small launcher that runs it through V8's code cache.
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { parse } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildProxyApi } from "./build-proxy-api.js";
@@ -11,9 +12,6 @@ import { writeNotices } from "./notices.js";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
-const workers = readdirSync("workers").map((file) => [file.replace(/\.ts$/, ""), `workers/${file}`]);
-const entries = [["cortex", "src/cli/main.ts"], ["terminal", "src/terminal/main.ts"], ...workers];
-
 /** These ship a binary, or are large and seldom needed. Every other library is bundled, so it is a dev dependency. */
 const external = Object.keys(dependencies);
 
@@ -23,32 +21,50 @@ const script = { ...common, format: "cjs", minifyWhitespace: true, minifySyntax:
 /** The launcher calls this function. Wrapping the text there would keep a second copy of it in every thread. */
 const AS_FUNCTION = { banner: { js: "(function(require,module,__dirname,__filename){" }, footer: { js: "})" } };
 
-/** Logins need most of the gateway's code, which the command line should not carry. */
-const authApart = {
-  name: "auth-apart",
-  setup: (build) => build.onResolve({ filter: /^\.\.\/auth\.ts$/ }, () => ({ path: "./auth.cjs", external: true })),
+/** Large, and needed by few runs. Each is an entry of its own, so that no other has to carry it. */
+const LIBRARIES = ["execa", "markdown-it"];
+const apart = {
+  name: "apart",
+  setup(build) {
+    const filter = new RegExp(`^(${LIBRARIES.join("|")}|\\.\\./auth\\.ts)$`);
+    build.onResolve({ filter }, ({ path, kind }) =>
+      kind === "require-call" ? undefined : { path: `./${parse(path).name}.cjs`, external: true },
+    );
+  },
 };
 
-function buildBundle(source, outfile, options) {
-  return build({
+const entries = {
+  cortex: "src/cli/main.ts",
+  terminal: "src/terminal/main.ts",
+  // Logins need most of the gateway's code.
+  auth: "src/cli/auth.ts",
+  ...Object.fromEntries(readdirSync("workers").map((file) => [parse(file).name, `workers/${file}`])),
+};
+
+/** So that it loads without decoding, at one byte a character. esbuild escapes all but regular expressions. */
+function inAscii(code) {
+  return code.replace(/[\u0080-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+async function buildEntry(name, input) {
+  const bundle = `dist/${name}.bundle.cjs`;
+  const result = await build({
     ...script,
-    ...options,
-    entryPoints: [source],
-    outfile,
+    ...AS_FUNCTION,
+    ...input,
+    outfile: bundle,
+    write: false,
     external,
     metafile: true,
-    plugins: [deferSchemas, authApart, bundleInk],
+    plugins: [deferSchemas, apart, bundleInk],
     mainFields: ["module", "main"],
     // A cached script cannot use import(), so lazy imports become require().
     supported: { "dynamic-import": false },
     define: { CORTEX_VERSION: JSON.stringify(version), "import.meta.dirname": "__dirname" },
   });
-}
-
-async function buildEntry(name, source) {
-  const bundle = `dist/${name}.bundle.cjs`;
-  const result = await buildBundle(source, bundle, AS_FUNCTION);
-  const hash = createHash("sha256").update(readFileSync(bundle)).digest("hex").slice(0, 16);
+  const text = inAscii(result.outputFiles[0].text);
+  writeFileSync(bundle, text);
+  const hash = createHash("sha256").update(text).digest("hex").slice(0, 16);
   await build({
     ...script,
     entryPoints: ["src/cli/launcher.ts"],
@@ -67,8 +83,11 @@ function buildSupport() {
 }
 
 rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist");
 const bundles = Promise.all([
-  ...entries.map(([name, source]) => buildEntry(name, source)),
-  buildBundle("src/cli/auth.ts", "dist/auth.cjs"),
+  ...Object.entries(entries).map(([name, source]) => buildEntry(name, { entryPoints: [source] })),
+  ...LIBRARIES.map((name) =>
+    buildEntry(name, { stdin: { contents: `module.exports = require("${name}")`, resolveDir: "." } }),
+  ),
 ]);
 await Promise.all([bundles.then(writeNotices), buildProxyApi(), existsSync("test/support/programs") && buildSupport()]);

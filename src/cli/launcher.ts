@@ -10,10 +10,10 @@ import { Script } from "node:vm";
 declare const BUNDLE_NAME: string;
 declare const BUNDLE_HASH: string;
 
-// The cache holds only the functions that have run, so the server does not share one with the short commands.
-const use = process.argv[2] === "acp" ? "-acp" : "";
+// A cache holds the functions that have run, and loading it takes time for each. So each command has its own.
+const use = /^-*([a-z]{1,16})$/.exec(process.argv[2] ?? "")?.[1] ?? "";
 const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "cortex");
-const cachePath = join(folder, `${BUNDLE_NAME}${use}-${process.version}-${process.arch}.v8`);
+const cachePath = join(folder, `${BUNDLE_NAME}-${use}-${process.version}-${process.arch}.v8`);
 
 /** V8 compares only the length of the source, so the file starts with the bundle's hash. */
 function readCache(): Buffer | undefined {
@@ -29,7 +29,7 @@ function readCache(): Buffer | undefined {
 
 const filename = join(__dirname, `${BUNDLE_NAME}.bundle.cjs`);
 const cachedData = readCache();
-const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
+const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
 let cachedBytes = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
 
 /** Replaces the cache if this run has compiled clearly more than it holds. */
@@ -47,6 +47,7 @@ function saveCache(): void {
   }
 }
 
-if (cachedBytes === 0) process.once("exit", saveCache);
+// Not after a failure, or each mistyped command would leave a file.
+if (cachedBytes === 0) process.once("exit", (code) => code === 0 && saveCache());
 setTimeout(saveCache, cachedBytes === 0 ? 5_000 : 60_000).unref();
 script.runInThisContext()(require, module, __dirname, filename);

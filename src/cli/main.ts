@@ -38,6 +38,9 @@ defineDoctor(program);
 defineCompletion(program);
 addExamples(program);
 
+// Whoever was reading has gone, as with `| head`. A command that should then stop listens for itself.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
 program.parseAsync().catch((error) => {
   process.stderr.write(`cortex: ${printable(error instanceof Failure ? error.message : error.stack)}\n`);
   process.exit(1);

@@ -37,8 +37,6 @@ export async function runResearch(command: ResearchCommand, argument: string, op
   const progress = new ProgressLine(process.stderr);
   const interrupt = new Scope();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interrupt.cancel());
-  // Whoever was reading has gone, as with `| head`.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
   const print = async <T>(value: T, text: (value: T) => string): Promise<number> => {
     progress.clear();

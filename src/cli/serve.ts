@@ -14,7 +14,7 @@ import { checkedOptions } from "./options.ts";
 declare const CORTEX_VERSION: string;
 
 /** For the requests that are open at the end of input, and again for the ordered stop. The watchdog does the rest. */
-const WIND_UP_MS = 1_000;
+const WIND_UP_MS = 700;
 
 /** Serves one editor until it goes away or a signal comes. The caller then ends the process. */
 export async function serve(
