@@ -1,12 +1,8 @@
 /** `cortex mcp list` and `get`. They show what the files say, with no variable expanded and no secret. */
-import { config } from "zod";
 import { masked } from "../mcp/masking.ts";
 import { findServer, type Listed, listServers } from "../mcp/sources.ts";
 import { MCP_PATH } from "../mcp/user-files.ts";
 import { aside, say, sayJson } from "./say.ts";
-
-// Each schema is used a few times at most, so compiling it would cost more than it saves.
-config({ jitless: true });
 
 type Options = { json?: boolean };
 
