@@ -46,8 +46,10 @@ function composerFrame({ context, composer, turns, hint }: Parts, { columns, row
 
 /** Gives the function that completes the frame with the transcript's live lines, of which the last are shown. */
 export function layOut(parts: Parts, size: Size): (live: string[]) => Frame {
-  const panel = parts.context.panels.current;
+  const { current: panel, hidesQuestion } = parts.context.panels;
   const frame = panel ? panelFrame(panel, size) : composerFrame(parts, size);
+  if (hidesQuestion)
+    frame.above.push(paint.warning(fit("▲ A question is waiting. Close this to see it", size.columns)));
   const room = size.rows - heightOf({ ...frame, above: [] });
   return (live) => ({ ...frame, above: room > 0 ? [...live, ...frame.above].slice(-room) : [] });
 }

@@ -32,12 +32,13 @@ export function actorTree(actors: () => Actor[], restart: (id: string) => void):
       chosen = Math.max(0, Math.min(chosen, actors().length - 1));
       const [head = "", ...rows] = columns([HEADS, ...actors().map(cells)], size.columns - 2);
       const marked = rows.map((row, index) => (index === chosen ? paint.accent("❯ ") : "  ") + row);
-      const room = Math.max(size.rows - 1 - ERROR_ROWS, 2);
+      const error = actors()[chosen]?.lastError;
+      const room = Math.max(size.rows - 1 - (error ? ERROR_ROWS : 0), 2);
       const first = Math.max(0, chosen - room + 1);
       const list = marked.slice(first, first + room);
       return {
         title: `Status: ${count(rows.length, "actor")}`,
-        lines: [`  ${paint.quiet(head)}`, ...list, ...errorLines(actors()[chosen]?.lastError, list, size.columns)],
+        lines: [`  ${paint.quiet(head)}`, ...list, ...errorLines(error, list, size.columns)],
         keys: ["r restart", "esc close"],
       };
     },

@@ -26,6 +26,11 @@ export class Panels {
     return this.#questions.length > 0 && this.current === this.#questions[0];
   }
 
+  /** A question waits behind a panel of the user's. */
+  get hidesQuestion(): boolean {
+    return this.#own.length > 0 && this.#questions.length > 0;
+  }
+
   /** Resolves with the panel's result, or with none if it was dismissed. */
   show<Result>(opener: Opener<Result>): Promise<Result | undefined> {
     return this.#open(this.#own, opener);

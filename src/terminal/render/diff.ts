@@ -32,27 +32,25 @@ function everyLine(sign: "+" | "-", whole: string): DiffRow[] {
   return lines.map((text, index) => ({ sign, number: index + 1, text }));
 }
 
-/** The row that this one replaces or is replaced by, where one line alone has changed. */
-function counterpart(rows: DiffRow[], at: number): DiffRow | undefined {
-  const removed = rows[at]?.sign === "+" ? at - 1 : at;
-  const signs = [-1, 0, 1, 2].map((offset) => rows[removed + offset]?.sign ?? " ").join("");
-  return /^[^-]-\+[^+]$/.test(signs) ? rows[removed === at ? at + 1 : removed] : undefined;
-}
-
-/** Marks the words that `other` lacks, unless those are most of the line. */
-function withChangesMarked(text: string, other: string): string {
-  const parts = diffWordsWithSpace(other, text, { maxEditLength: MAX_WORD_EDITS })?.filter(({ removed }) => !removed);
-  const changed = parts?.reduce((length, { added, value }) => length + (added ? value.length : 0), 0) ?? 0;
-  if (!parts || changed > text.trim().length / 2) return text;
-  return parts.map(({ added, value }) => (added ? chalk.inverse(value) : value)).join("");
+/** Where one line alone takes the place of another, the words that differ are marked, unless most do. */
+function withChangesMarked(rows: DiffRow[], at: number): string {
+  const textAt = (index: number): string => plain(rows[index]?.text ?? "");
+  const isNew = rows[at]?.sign === "+";
+  const old = isNew ? at - 1 : at;
+  const signs = [-1, 0, 1, 2].map((offset) => rows[old + offset]?.sign ?? " ").join("");
+  const parts =
+    /^[^-]-\+[^+]$/.test(signs) && diffWordsWithSpace(textAt(old), textAt(old + 1), { maxEditLength: MAX_WORD_EDITS });
+  if (!parts) return textAt(at);
+  const same = parts.flatMap(({ added, removed, value }) => (added || removed ? [] : value)).join("");
+  if (same.trim().length < (textAt(old).trim().length + textAt(old + 1).trim().length) / 4) return textAt(at);
+  const own = parts.filter(({ added, removed }) => !(isNew ? removed : added));
+  return own.map(({ added, removed, value }) => (added || removed ? chalk.inverse(value) : value)).join("");
 }
 
 export function diffLines(rows: DiffRow[], width: number): string[] {
   const digits = String(rows.reduce((highest, { number = 0 }) => Math.max(highest, number), 0)).length;
-  return rows.flatMap(({ sign, number, text }, at) => {
-    const other = counterpart(rows, at);
-    const marked = other ? withChangesMarked(plain(text), plain(other.text)) : plain(text);
-    const lines = fold(marked, width - digits - 3).map((line) => PAINTS[sign](line));
+  return rows.flatMap(({ sign, number }, at) => {
+    const lines = fold(withChangesMarked(rows, at), width - digits - 3).map((line) => PAINTS[sign](line));
     return hang(lines, `${paint.quiet(String(number ?? "").padStart(digits))} ${PAINTS[sign](sign)} `);
   });
 }
