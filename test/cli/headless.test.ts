@@ -25,7 +25,7 @@ test("stream-json gives each message as a line, with what was denied, and piped 
   });
   const [readId, bashId] = [lines[1], lines[3]].map(({ message }) => message.content.at(-1).id);
   expect(lines).toMatchObject([
-    { type: "system", subtype: "init", model: "auto", tools: expect.arrayContaining(["read", "bash"]) },
+    { type: "system", subtype: "init", model: "openai/scripted", tools: expect.arrayContaining(["read", "bash"]) },
     assistant(
       { type: "thinking", thinking: "Hm." },
       { type: "text", text: "Looking." },

@@ -37,6 +37,7 @@ test("an edit is approved on its diff, a command is rejected, and the answer is 
     "● Done\n\n  - a.js is changed \\u001b]0;title\\u0007 \\u001b[2J\n\n    const a = 1;\n",
   );
   expect(terminal.output).toContain("\x1b[35mconst");
+  expect(terminal.window).toContain("standard · openai/scripted · context 1%");
   expect(terminal.output).not.toMatch(/\[2J(?<!\\u001b\[2J)/);
   expect([workspace.read("a.js"), workspace.has("long.txt"), workspace.has("ran")]).toEqual([
     "one\n둘 🎉\n",
@@ -94,6 +95,24 @@ test("keys that were meant for the draft do not answer a question, and Esc at on
   terminal.type(KEYS.escape);
   await terminal.settlesOn("Cancelled.");
   expect([terminal.cursor.line, workspace.has("ran")]).toEqual([expect.stringMatching(/^❯ y+1$/), false]);
+});
+
+test("a question waits behind a viewer, which says so", async () => {
+  const viewing = gate();
+  const { terminal, workspace } = await startInTerminal({
+    model: [() => viewing.opened.then(() => callsTool("bash", { command: "touch ran" }))],
+  });
+  terminal.enter("Go");
+  await terminal.shows("Working");
+  terminal.enter("/mcp");
+  await terminal.shows("MCP servers\nThere are none");
+  viewing.open();
+  await terminal.shows("A question is waiting");
+  terminal.type(KEYS.escape);
+  await terminal.shows("Run this command?");
+  terminal.type("y");
+  await terminal.settlesOn("● Done.");
+  expect(workspace.has("ran")).toBe(true);
 });
 
 test("the draft takes several lines, pastes, files, skills, shell output and history, at any width", async () => {
