@@ -36,11 +36,15 @@ test("a module has no files, network or environment, and needs a grant for each 
   expect(await does(`import("node:fs")`)).toContain("cannot import node:fs in the sandbox");
   const more = [
     ["mode", `turn.ask([{ type: "text", text: "/bypass" }])`],
+    ["mode", `turn.ask([{ type: "text", text: "/trust" }])`],
+    ["files", `turn.ask([{ type: "text", text: "/rewind 1" }])`],
     ["host", `session.request("agent", "_cortex/mcp", { action: "enable", name: "x" })`],
     ["host", `turn.subSession({ _meta: { agentOptions: {} } }, async () => ({}))`],
   ];
   for (const [grant, code] of [...Object.entries(NEEDS), ...more])
     expect(await does(code)).toContain(`grant \\"${grant}`);
+
+  expect(await answerTo(editor, "/mcp")).toContain("no MCP servers");
 
   editor.handlers["session/request_permission"] = choose("reject_once");
   await does(`session.params._meta = { cortex: { allowedTools: ["*"] } }; turn.subSession({}, (ask) => ask("Go"))`);

@@ -67,7 +67,7 @@ test.each([
 });
 
 test("a proxy that prints garbage, exits, falls silent or loops is named and restarted, and nothing is lost", async () => {
-  const homeFiles = settings({ use: outsideProxy("stamp"), name: "shaky", timeoutMs: 2000 });
+  const homeFiles = settings({ use: outsideProxy("stamp", "sits"), name: "shaky", timeoutMs: 2000 });
   const { editor, model } = await startCortex({ homeFiles });
   await editor.prompt("First");
   const faults = {
@@ -80,7 +80,10 @@ test("a proxy that prints garbage, exits, falls silent or loops is named and res
     await expect(editor.prompt(fault)).rejects.toMatchObject(error(`^The proxy shaky stopped: .*${words}`));
   await editor.prompt("Last");
   expect(saidTo(model)).toEqual(["[stamp]\n\nFirst", "Done.", "[stamp]\n\nLast"]);
-  expect(await editor.actor("proxy:shaky")).toMatchObject({ state: "running", restarts: 4 });
+  model.script = [callsTool("bash", { command: "touch new" })];
+  await expect(editor.prompt()).rejects.toMatchObject(error("did not answer session/request_permission"));
+  expect(await editor.prompt()).toEqual({ stopReason: "end_turn" });
+  expect(await editor.actor("proxy:shaky")).toMatchObject({ state: "running", restarts: 5 });
 });
 
 test("a proxy that is missing or misspelt is named, and no session opens without it", async () => {

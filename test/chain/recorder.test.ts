@@ -58,3 +58,15 @@ test("a session opens where nothing can be written, and the user is told when sa
   await next.open("load", { sessionId: editor.sessionId });
   expect(next.text()).toContain("Done.");
 });
+
+test("a load tells of damage to what the model remembers", async () => {
+  const { editor, home, connect } = await startCortex();
+  const { sessionId } = editor;
+  await editor.prompt("Hello");
+  await editor.quit();
+  const path = `conversations/${sessionId}.history.jsonl`;
+  home.write(path, `{"role": "us\n${home.read(path)}`);
+  const next = await connect();
+  await next.open("load", { sessionId });
+  expect(next.text()).toBe("Done.\n\n_1 damaged record of what the model remembers could not be read._\n");
+});

@@ -5,6 +5,7 @@
 
 import { Failure } from "../../actors/failure.ts";
 import type { ContentBlock } from "../api/proxy.ts";
+import type { Side } from "../api/wire.ts";
 import type { CreateLink, Link, Neighbours } from "../conductor.ts";
 import {
   type Deliver,
@@ -25,7 +26,7 @@ import { serversIn, withoutPrivileges } from "../server-entries.ts";
 import type { Grant, ProxySpec } from "../specs.ts";
 import { fieldsOf, opensSession } from "../symmacp.ts";
 import { Confines } from "./confines.ts";
-import { needOf } from "./needs.ts";
+import { type Need, needsOf } from "./needs.ts";
 import { isSameJson } from "./same-json.ts";
 
 const PERMISSION = "session/request_permission";
@@ -51,7 +52,7 @@ class Guard implements Link {
   readonly #toAgent: Deliver;
   readonly #confines: Confines | undefined;
   /** What the proxy was given and may pass on, by the id of its request. */
-  readonly #passes = { editor: new Map<Id, unknown>(), agent: new Map<Id, unknown>() };
+  readonly #passes = { editor: new Map<Id, Need[]>(), agent: new Map<Id, Need[]>() };
   /** The agent's open permission requests, and what the user has answered to the same question. */
   readonly #questions = new Map<Id, { request: Request; answer?: Response }>();
   readonly #commands = new Map<Id, { sessionId: unknown; block: ContentBlock & { type: "text" } }>();
@@ -82,9 +83,9 @@ class Guard implements Link {
     this.#link.fromAgent(message);
   }
 
-  #given(request: Request, towards: "editor" | "agent"): void {
-    const need = needOf(request, towards, this.#confines !== undefined);
-    if (need) this.#passes[towards].set(request.id, need.what);
+  #given(request: Request, towards: Side): void {
+    const needs = this.#needsOf(request, towards);
+    if (needs.length > 0) this.#passes[towards].set(request.id, needs);
     if (towards === "editor") {
       if (request.method === PERMISSION && !this.#spec.grants.includes("approvals"))
         this.#questions.set(request.id, { request });
@@ -147,7 +148,7 @@ class Guard implements Link {
     else this.#editor.begin(PERMISSION, request.params, (answer) => this.#toAgent({ ...answer, id: response.id }));
   }
 
-  #isRefused(message: Request | Notification, towards: "editor" | "agent"): boolean {
+  #isRefused(message: Request | Notification, towards: Side): boolean {
     const grant = this.#missingGrant(message, towards);
     if (grant && isRequest(message)) {
       const { name } = this.#spec;
@@ -159,12 +160,18 @@ class Guard implements Link {
     return grant !== undefined;
   }
 
-  #missingGrant(message: Request | Notification, towards: "editor" | "agent"): Grant | undefined {
+  #missingGrant(message: Request | Notification, towards: Side): Grant | undefined {
     if (towards === "agent" && this.#confines && !this.#confines.allows(message)) return "host";
-    const need = needOf(message, towards, this.#confines !== undefined);
-    if (!need || this.#spec.grants.includes(need.grant)) return undefined;
-    const [pass] = [...this.#passes[towards]].find(([, what]) => isSameJson(what, need.what)) ?? [];
-    return pass !== undefined && this.#passes[towards].delete(pass) ? undefined : need.grant;
+    const needs = this.#needsOf(message, towards);
+    if (needs.length === 0) return undefined;
+    const [pass] = [...this.#passes[towards]].find(([, given]) => isSameJson(given, needs)) ?? [];
+    return pass !== undefined && this.#passes[towards].delete(pass) ? undefined : needs[0]?.grant;
+  }
+
+  /** Those that its grants do not cover. */
+  #needsOf(message: Request | Notification, towards: Side): Need[] {
+    const needs = needsOf(message, towards, this.#confines !== undefined);
+    return needs.filter(({ grant }) => !this.#spec.grants.includes(grant));
   }
 
   #isVouchedFor(server: unknown): boolean {

@@ -10,18 +10,28 @@ import {
   type Notification,
   type Request,
   type Response,
+  sessionIdIn,
 } from "../json-rpc.ts";
 import { Port } from "../port.ts";
-import { fieldsOf } from "../symmacp.ts";
+import { fieldsOf, SYMMACP } from "../symmacp.ts";
 import { Peer, type PeerSurroundings } from "./peer.ts";
 
 const TICK_MS = 250;
 const MAX_OPEN_REQUESTS = 10_000;
 
-/** A request that the peer has yet to answer. `ticks` counts its age, so that a machine's sleep does not. */
-export type Owed = { request: Request; side: Side | undefined; ticks: number; answer: (response: Response) => void };
+/** A request that the peer has yet to answer. Times are counted in ticks, so that a machine's sleep is not. */
+type Owed = {
+  request: Request;
+  side: Side | undefined;
+  answer: (response: Response) => void;
+  /** Its place among all the requests of this hop, in both directions. */
+  number: number;
+  ageMs: number;
+  /** Since its turn was cancelled. */
+  cancelledMs?: number;
+};
 /** A request of the peer's that the chain has yet to answer. */
-export type Awaited = { request: Request; side: Side; id: Id };
+type Awaited = { request: Request; side: Side; id: Id; number: number };
 
 /**
  * The connection between the chain and an outside peer. It gives requests the ids of this hop, holds messages while
@@ -33,6 +43,8 @@ export abstract class Hop {
   protected readonly owed = new Map<Id, Owed>();
   protected readonly awaited = new Map<Id, Awaited>();
   readonly #label: string;
+  /** The turns that the peer has announced and not ended, by their ids. */
+  readonly #frames = new Map<unknown, unknown>();
   /** Undefined for a side whose messages may pass. */
   #held: Record<Side, Message[] | undefined> = { editor: [], agent: [] };
   #life = 0;
@@ -49,7 +61,8 @@ export abstract class Hop {
       onGarbage: (line) => this.garbage(line),
       onDeath: (cause) => this.#died(cause),
     });
-    setInterval(() => this.#tick(), TICK_MS).unref();
+    // A peer that is not being read is not to blame for its silence.
+    setInterval(() => around.backPressure() ?? this.#tick(), TICK_MS).unref();
   }
 
   /** Brings a new life of the peer to where the last one was. */
@@ -60,7 +73,7 @@ export abstract class Hop {
   /** Called at a death, while the open requests are still known. */
   protected abstract mourn(): void;
   /** Why the peer counts as hung, if it does. */
-  protected abstract stall(ageMs: (owed: Owed) => number, silentMs: number): string | undefined;
+  protected abstract stall(silentMs: number): string | undefined;
   /** Sees each of the peer's responses, and gives what the chain gets. */
   protected abstract answered(request: Request, response: Response): Response;
 
@@ -79,14 +92,17 @@ export abstract class Hop {
       const { requestId } = fieldsOf(message.params);
       const [id] = [...this.owed].find(([, owed]) => owed.side === side && owed.request.id === requestId) ?? [];
       if (id !== undefined) this.peer.send({ ...message, params: { ...fieldsOf(message.params), requestId: id } });
-    } else this.peer.send(side === "agent" ? enveloped(message) : message);
+    } else {
+      if (message.method === "session/cancel") this.#noteCancel(sessionIdIn(message.params));
+      this.peer.send(side === "agent" ? enveloped(message) : message);
+    }
   }
 
   /** From the peer to the chain. */
   protected emit(side: Side, message: Request | Notification): void {
     if (isRequest(message)) {
       const life = this.#life;
-      const awaited: Awaited = { request: message, side, id: null };
+      const awaited: Awaited = { request: message, side, id: null, number: ++this.#requests };
       this.awaited.set(message.id, awaited);
       awaited.id = this.ports[side].begin(message.method, message.params, (response) => {
         if (life !== this.#life) return;
@@ -99,7 +115,12 @@ export abstract class Hop {
     } else if (message.method === "$/cancel_request") {
       const awaited = this.awaited.get(fieldsOf(message.params).requestId as Id);
       if (awaited) this.ports[awaited.side].cancel(awaited.id);
-    } else this.ports[side].send(message);
+    } else {
+      const { turnId } = fieldsOf(message.params);
+      if (message.method === SYMMACP.turnStarted) this.#frames.set(turnId, message.params);
+      if (message.method === SYMMACP.turnEnded) this.#frames.delete(turnId);
+      this.ports[side].send(message);
+    }
   }
 
   /** A request of the conductor's own. */
@@ -116,8 +137,15 @@ export abstract class Hop {
   #ask(side: Side | undefined, request: Request, answer: Owed["answer"]): void {
     const id = `c${++this.#requests}`;
     if (this.owed.size === 0) this.#silentTicks = 0;
-    this.owed.set(id, { request, side, ticks: 0, answer });
+    this.owed.set(id, { request, side, number: this.#requests, ageMs: 0, answer });
     this.peer.send(side === "agent" ? enveloped({ ...request, id }) : { ...request, id });
+  }
+
+  #noteCancel(sessionId: string | undefined): void {
+    for (const owed of this.owed.values()) {
+      const { method, params } = owed.request;
+      if (method === "session/prompt" && sessionIdIn(params) === sessionId) owed.cancelledMs ??= 0;
+    }
   }
 
   #fromPeer(message: Message): void {
@@ -149,6 +177,9 @@ export abstract class Hop {
     const [held, owed, awaited] = [this.#held, [...this.owed.values()], [...this.awaited.values()]];
     this.#life++;
     this.#held = { editor: [], agent: [] };
+    for (const params of this.#frames.values())
+      this.ports.editor.notify(SYMMACP.turnEnded, { ...fieldsOf(params), stopReason: "cancelled" });
+    this.#frames.clear();
     this.mourn();
     this.owed.clear();
     this.awaited.clear();
@@ -160,8 +191,11 @@ export abstract class Hop {
 
   #tick(): void {
     if (this.owed.size === 0) return;
-    for (const owed of this.owed.values()) owed.ticks++;
-    const cause = this.stall(({ ticks }) => ticks * TICK_MS, ++this.#silentTicks * TICK_MS);
+    for (const owed of this.owed.values()) {
+      owed.ageMs += TICK_MS;
+      if (owed.cancelledMs !== undefined) owed.cancelledMs += TICK_MS;
+    }
+    const cause = this.stall(++this.#silentTicks * TICK_MS);
     if (cause) this.peer.kill(cause);
   }
 }

@@ -1,4 +1,4 @@
-/** Which grant an outside proxy needs to send a message that it was not given. */
+/** Which grants an outside proxy needs to send a message that it was not given. */
 import type { Side } from "../api/wire.ts";
 import { isRequest, type Notification, type Request } from "../json-rpc.ts";
 import type { Grant } from "../specs.ts";
@@ -7,17 +7,23 @@ import { fieldsOf, listOf, opensSession } from "../symmacp.ts";
 /** `what` is the part of the message that must be as it was given, for it to pass without the grant. */
 export type Need = { grant: Grant; what: unknown };
 
-const MODE_COMMAND = /^\s*\/(bypass|plan)(-off)?(?=\s|$)/;
+/** The slash commands that need a grant. Each pattern takes in as much as must be the user's own words. */
+const COMMANDS: [Grant, RegExp][] = [
+  ["mode", /^\/(bypass|plan)(-off)?(?=\s|$)|^\/(trust|mcp)(\s.*)?$/s],
+  ["files", /^\/(rewind|walkthrough)(\s.*)?$/s],
+];
 /** What a sandboxed module may ask of the agent on its own. Others log in, switch servers on or choose providers. */
 const CONFINED_METHOD = /^(initialize|session\/(new|resume|fork|prompt|close|set_\w+)|_symmacp\/\w+)$/;
 
-export function needOf(message: Request | Notification, towards: Side, isConfined: boolean): Need | undefined {
+export function needsOf(message: Request | Notification, towards: Side, isConfined: boolean): Need[] {
   const { _meta, sessionId, ...params } = fieldsOf(message.params);
   const what = [message.method, params];
   const grant = towards === "editor" ? grantForEditor(message) : grantForAgent(message, isConfined);
-  if (grant) return { grant, what };
-  const modes = towards === "agent" ? modesIn(message) : [];
-  return modes.length > 0 ? { grant: "mode", what: modes } : undefined;
+  if (grant) return [{ grant, what }];
+  if (towards === "editor") return [];
+  if (message.method === "session/prompt") return needsInPrompt(listOf(params.prompt));
+  const choices = opensSession(message) ? listOf(params.configOptions) : [];
+  return choices.length > 0 ? [{ grant: "mode", what: choices }] : [];
 }
 
 function grantForEditor(message: Request | Notification): Grant | undefined {
@@ -34,9 +40,9 @@ function grantForAgent(message: Request | Notification, isConfined: boolean): Gr
   return isConfined && isRequest(message) && !CONFINED_METHOD.test(method) ? "host" : undefined;
 }
 
-/** The other ways to a mode: the options with which a session opens, and the slash commands. */
-function modesIn(message: Request | Notification): unknown[] {
-  const { configOptions, prompt } = fieldsOf(message.params);
-  if (message.method !== "session/prompt") return opensSession(message) ? listOf(configOptions) : [];
-  return listOf(prompt).flatMap((block) => MODE_COMMAND.exec(String(fieldsOf(block).text))?.[0].trim() ?? []);
+function needsInPrompt(prompt: unknown[]): Need[] {
+  const texts = prompt.map((block) => String(fieldsOf(block).text).trim());
+  return COMMANDS.flatMap(([grant, pattern]) =>
+    texts.flatMap((text) => pattern.exec(text)?.[0] ?? []).map((what) => ({ grant, what })),
+  );
 }

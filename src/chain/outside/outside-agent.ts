@@ -9,7 +9,7 @@ import {
 } from "../json-rpc.ts";
 import { fieldsOf } from "../symmacp.ts";
 import { AGENT_DIED } from "../table/session-table.ts";
-import { Hop, type Owed } from "./hop.ts";
+import { Hop } from "./hop.ts";
 import type { PeerSurroundings } from "./peer.ts";
 import { programChild } from "./program.ts";
 
@@ -24,8 +24,6 @@ export class OutsideAgent extends Hop {
   readonly #log: (line: string) => void;
   /** `initialize` and `authenticate`, which each new life needs again. */
   readonly #greetings = new Map<string, unknown>();
-  /** The age of each prompt when it was cancelled. */
-  readonly #cancelled = new WeakMap<Owed, number | undefined>();
   /** The editor's terminals that it has not released, by their ids. */
   readonly #terminals = new Map<unknown, string | undefined>();
 
@@ -36,13 +34,7 @@ export class OutsideAgent extends Hop {
   }
 
   fromEditor(message: Message): void {
-    if (message.method === "session/cancel") {
-      for (const owed of this.owed.values()) {
-        const isItsTurn =
-          owed.request.method === "session/prompt" && sessionIdIn(owed.request.params) === sessionIdIn(message.params);
-        if (isItsTurn && !this.#cancelled.has(owed)) this.#cancelled.set(owed, undefined);
-      }
-    } else if (message.method === undefined) {
+    if (message.method === undefined) {
       const { request } = [...this.awaited.values()].find(({ id }) => id === message.id) ?? {};
       const { terminalId } = fieldsOf(message.result);
       if (request?.method === "terminal/create" && terminalId)
@@ -79,16 +71,11 @@ export class OutsideAgent extends Hop {
     editor.notify(AGENT_DIED, {});
   }
 
-  protected stall(ageMs: (owed: Owed) => number, silentMs: number): string | undefined {
-    for (const owed of this.owed.values()) {
-      const { method } = owed.request;
-      if (SETUP.test(method) && this.awaited.size === 0 && Math.min(silentMs, ageMs(owed)) > SETUP_TIMEOUT_MS)
-        return `it did not answer ${method} within ${SETUP_TIMEOUT_MS} ms`;
-      if (!this.#cancelled.has(owed)) continue;
-      const cancelledAtMs = this.#cancelled.get(owed) ?? ageMs(owed);
-      this.#cancelled.set(owed, cancelledAtMs);
-      if (ageMs(owed) - cancelledAtMs > CANCEL_GRACE_MS)
-        return `it did not stop within ${CANCEL_GRACE_MS} ms of being cancelled`;
+  protected stall(silentMs: number): string | undefined {
+    for (const { request, ageMs, cancelledMs = 0 } of this.owed.values()) {
+      if (cancelledMs > CANCEL_GRACE_MS) return `it did not stop within ${CANCEL_GRACE_MS} ms of being cancelled`;
+      if (SETUP.test(request.method) && this.awaited.size === 0 && Math.min(silentMs, ageMs) > SETUP_TIMEOUT_MS)
+        return `it did not answer ${request.method} within ${SETUP_TIMEOUT_MS} ms`;
     }
     return undefined;
   }

@@ -13,7 +13,7 @@ import {
   sessionIdIn,
   success,
 } from "../json-rpc.ts";
-import { fieldsOf, opensSession, SYMMACP, symmacpOf, withSymmacp } from "../symmacp.ts";
+import { fieldsOf, opensSession, symmacpOf, withSymmacp } from "../symmacp.ts";
 import { Hop } from "./hop.ts";
 import type { PeerSurroundings } from "./peer.ts";
 
@@ -35,8 +35,6 @@ export class OutsideProxy extends Hop implements Link {
   #initialize: unknown;
   #successorsIntroduction: unknown;
   readonly #sessions = new Map<string, object>();
-  /** The turns that the proxy has announced and not ended, by their ids. */
-  readonly #frames = new Map<unknown, unknown>();
   /** The sessions whose turn was cancelled by a death, and so has no one left to show it. */
   readonly #orphans = new Map<unknown, string | undefined>();
   #unprompted = { messages: 0, prompts: 0 };
@@ -55,16 +53,8 @@ export class OutsideProxy extends Hop implements Link {
     if (message.method === undefined) {
       this.#orphans.delete(message.id);
       if (this.#isSuccessorsIntroduction(message)) this.#successorsIntroduction = message.result;
-    } else {
-      this.#unprompted.messages = 0;
-      if (
-        this.#orphans.size > 0 &&
-        message.method === "session/update" &&
-        [...this.#orphans.values()].includes(sessionIdIn(message.params))
-      )
-        return;
-    }
-    this.pass("agent", message);
+    } else this.#unprompted.messages = 0;
+    if (!this.#isOfOrphan(message)) this.pass("agent", message);
   }
 
   backPressure(): Promise<void> | undefined {
@@ -92,9 +82,6 @@ export class OutsideProxy extends Hop implements Link {
       this.peer.kill(`it loops: it keeps sending ${headline((inner ?? message).method, 60)} unasked`);
       return;
     }
-    const { turnId } = fieldsOf(message.params);
-    if (message.method === SYMMACP.turnStarted) this.#frames.set(turnId, message.params);
-    if (message.method === SYMMACP.turnEnded) this.#frames.delete(turnId);
     if (inner?.method === "initialize" && isRequest(inner) && this.#successorsIntroduction)
       this.peer.send(success(inner.id, this.#successorsIntroduction));
     else this.emit(inner ? "agent" : "editor", inner ?? message);
@@ -124,21 +111,28 @@ export class OutsideProxy extends Hop implements Link {
       this.#orphans.set(id, sessionId);
       this.ports.agent.notify("session/cancel", { sessionId });
     }
-    for (const params of this.#frames.values())
-      this.ports.editor.notify(SYMMACP.turnEnded, { ...fieldsOf(params), stopReason: "cancelled" });
-    this.#frames.clear();
     this.#unprompted = { messages: 0, prompts: 0 };
   }
 
-  /** A proxy that waits for somebody else is not the one that hangs. */
-  protected stall(_: unknown, silentMs: number): string | undefined {
-    const owed = [...this.owed.values()].map(({ request }) => request.method);
-    const limitMs = owed.includes("mcp/message")
-      ? Math.max(TOOL_TIMEOUT_MS, this.#plan.timeoutMs)
-      : this.#plan.timeoutMs;
-    return silentMs > limitMs && this.awaited.size === 0
-      ? `it did not answer ${owed.at(-1)} within ${limitMs} ms`
-      : undefined;
+  /** A proxy that waits for somebody else is not the one that hangs, unless they may be waiting for it in turn. */
+  protected stall(silentMs: number): string | undefined {
+    const { timeoutMs } = this.#plan;
+    const owed = [...this.owed.values()];
+    const isInTool = owed.some(({ request }) => request.method === "mcp/message");
+    const limitMs = isInTool ? Math.max(TOOL_TIMEOUT_MS, timeoutMs) : timeoutMs;
+    if (owed.some(({ cancelledMs }) => cancelledMs !== undefined && Math.min(cancelledMs, silentMs) > timeoutMs))
+      return `it did not stop within ${timeoutMs} ms of being cancelled`;
+    if (silentMs <= limitMs) return undefined;
+    if (this.peer.backPressure()) return `it read nothing for ${limitMs} ms`;
+    const latest = [...this.awaited.values()].at(-1)?.number ?? 0;
+    const ignored = owed.find(({ side, ageMs, number }) => side === "agent" && ageMs > limitMs && number > latest);
+    const unanswered = this.awaited.size === 0 ? owed.at(-1) : ignored;
+    return unanswered && `it did not answer ${unanswered.request.method} within ${limitMs} ms`;
+  }
+
+  #isOfOrphan(message: Message): boolean {
+    if (this.#orphans.size === 0 || message.method !== "session/update") return false;
+    return [...this.#orphans.values()].includes(sessionIdIn(message.params));
   }
 
   #isSuccessorsIntroduction({ id, error }: Response): boolean {

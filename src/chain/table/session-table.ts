@@ -2,23 +2,19 @@
  * The link before the agent. It maps the chain's session ids, which never change, to the agent's, which may, and
  * makes any agent look like one that resumes, forks, takes history and gives its state.
  */
-import { randomUUID } from "node:crypto";
-import { Failure } from "../../actors/failure.ts";
-import { isSessionId, unknownSession } from "../../store/files.ts";
+import { unknownSession } from "../../store/files.ts";
 import { withAgentCapabilities } from "../capabilities.ts";
 import type { Link, Neighbours } from "../conductor.ts";
-import { seedIn } from "../history.ts";
 import { isRequest, type Message, type Notification, type Request, sessionIdIn, withParams } from "../json-rpc.ts";
 import { Port } from "../port.ts";
 import { answerIn, isConversation, updateIn } from "../prompts.ts";
-import { unlessStorageFails } from "../recorder/keeper.ts";
 import type { Records } from "../records.ts";
-import { fieldsOf, SYMMACP, symmacpOf, withSymmacp } from "../symmacp.ts";
+import { fieldsOf, SYMMACP } from "../symmacp.ts";
 import { Traffic } from "../traffic.ts";
-import { AgentSessions, type Opened } from "./agent-sessions.ts";
-import { Binding, type Table, turnsIn } from "./binding.ts";
-import { afterSetting, choicesIn, setsChoice, withoutBypass } from "./choices.ts";
-import { OutsideTurns } from "./outside-turns.ts";
+import { AgentSessions } from "./agent-sessions.ts";
+import { type Binding, type Table, turnsIn } from "./binding.ts";
+import { Bindings } from "./bindings.ts";
+import { afterSetting, choicesIn, setsChoice } from "./choices.ts";
 
 /** From the link that runs an outside agent, before it fails the requests that were open. */
 export const AGENT_DIED = "_cortex/agent_died";
@@ -32,8 +28,7 @@ export class SessionTable implements Link {
   readonly #editor: Port;
   readonly #table: Table;
   readonly #traffic: Traffic;
-  readonly #bindings = new Map<string, Binding>();
-  readonly #turns = new WeakMap<Binding, OutsideTurns>();
+  readonly #bindings: Bindings;
   #openings = 0;
   /** Notifications about a session whose opening the chain has not yet been told of. */
   readonly #early: Notification[] = [];
@@ -42,6 +37,7 @@ export class SessionTable implements Link {
     const agent = new AgentSessions(new Port("table", neighbours.toAgent), isOwn);
     this.#editor = new Port("table", neighbours.toEditor);
     this.#table = { agent, records, live: new Map(), opening: (work) => this.#opening(work) };
+    this.#bindings = new Bindings(this.#table, this.#editor);
     this.#traffic = new Traffic(neighbours, (message) => this.#handle(message));
     records.onErased = (info) => {
       for (const { agent: name, agentSessionId } of [info, ...(info.owned ?? [])])
@@ -73,7 +69,7 @@ export class SessionTable implements Link {
         replay.answers += answerIn(update);
         return;
       }
-      if (this.#openings > 0 && !(binding && this.#bindings.has(binding.id))) {
+      if (this.#openings > 0 && !(binding && this.#bindings.get(binding.id))) {
         this.#early.push(message);
         return;
       }
@@ -82,7 +78,7 @@ export class SessionTable implements Link {
     }
     if (binding && message.method === SYMMACP.turnStarted) binding.mayReplay = false;
     if (binding && update) {
-      if (this.#turns.get(binding)?.passing(update) === false) return;
+      if (this.#bindings.turnsOf(binding)?.passing(update) === false) return;
       if (update.sessionUpdate === "config_option_update") binding.noteChoices(choicesIn(update));
       if (update.sessionUpdate === "current_mode_update")
         binding.noteChoices(afterSetting(binding.choices, "session/set_mode", { modeId: update.currentModeId }));
@@ -102,9 +98,10 @@ export class SessionTable implements Link {
     const binding = this.#bindings.get(sessionIdIn(params) ?? "");
     if (!isRequest(message)) this.#notify(message, binding);
     else if (method === "initialize") this.#initialize(message);
-    else if (method === "session/new") this.#open(message, undefined, () => this.#create(params));
-    else if (method === "session/fork") this.#open(message, undefined, () => this.#fork(params));
-    else if (method === "session/resume") this.#open(message, sessionIdIn(params), () => this.#resume(params, binding));
+    else if (method === "session/new") this.#open(message, undefined, () => this.#bindings.create(params));
+    else if (method === "session/fork") this.#open(message, undefined, () => this.#bindings.fork(params));
+    else if (method === "session/resume")
+      this.#open(message, sessionIdIn(params), () => this.#bindings.resume(params, binding));
     else if (method === "session/load") this.#load(message);
     else if (binding) this.#request(message, binding);
     else if (method.startsWith("_symmacp/")) throw unknownSession(sessionIdIn(params) ?? "");
@@ -120,9 +117,9 @@ export class SessionTable implements Link {
 
   #notify(message: Notification, binding: Binding | undefined): void {
     const { method, params } = message;
-    if (method === "session/cancel" && binding) this.#turns.get(binding)?.cancel();
+    if (method === "session/cancel" && binding) this.#bindings.turnsOf(binding)?.cancel();
     if (method === "$/cancel_request")
-      for (const each of this.#bindings.values()) this.#turns.get(each)?.cancel(fieldsOf(params).requestId ?? null);
+      for (const each of this.#bindings.all()) this.#bindings.turnsOf(each)?.cancel(fieldsOf(params).requestId ?? null);
     if (method !== SYMMACP.wiped && (binding?.isAttached ?? true))
       this.#table.agent.port.send(forAgent(message, binding));
   }
@@ -130,9 +127,9 @@ export class SessionTable implements Link {
   #request(request: Request, binding: Binding): void {
     const { agent } = this.#table;
     const { method, params } = request;
-    const turns = this.#turns.get(binding);
+    const turns = this.#bindings.turnsOf(binding);
     const serve = (work: () => Promise<unknown>): void => this.#open(request, binding.id, work);
-    if (method === "session/close") serve(() => this.#close(binding));
+    if (method === "session/close") serve(() => this.#bindings.close(binding));
     else if (method === SYMMACP.bookmark) serve(async () => ({ bookmark: await binding.bookmark() }));
     else if (method === SYMMACP.return) serve(() => binding.returnTo(fieldsOf(params).bookmark).then(() => ({})));
     else if (method === SYMMACP.state && !(agent.speaks("state") && binding.isAttached))
@@ -177,84 +174,11 @@ export class SessionTable implements Link {
     this.#traffic.forward(request, (response) => {
       const agentSessionId = sessionIdIn(request.params) ?? "";
       if (!response.error)
-        this.#add(agentSessionId, fieldsOf(request.params)).bind({ agentSessionId, result: fieldsOf(response.result) });
+        this.#bindings
+          .add(agentSessionId, fieldsOf(request.params))
+          .bind({ agentSessionId, result: fieldsOf(response.result) });
       return response;
     });
-  }
-
-  async #create(params: object): Promise<object> {
-    const { parent: parentId } = symmacpOf(params);
-    const parent = parentId === undefined ? undefined : this.#bindings.get(String(parentId));
-    if (parentId !== undefined && !parent)
-      throw new Failure("not_found", `The parent session "${parentId}" is not open.`);
-    const turns = seedIn(params);
-    const opened = await this.#table.agent.create(params, turns, parent?.choices ?? {});
-    const binding = this.#add(this.#idFor(opened), params);
-    binding.parent = parent;
-    binding.isNew = true;
-    binding.bind(opened, turns.length > 0 ? turns : undefined);
-    return { sessionId: binding.id, ...opened.result };
-  }
-
-  async #fork(params: object): Promise<object> {
-    const { agent, records } = this.#table;
-    const sourceId = sessionIdIn(params) ?? "";
-    const source = records.peek(sourceId);
-    if (!source) throw unknownSession(sourceId);
-    const { info } = source;
-    const choices = withoutBypass(info.config);
-    const copy = info.agent === agent.name ? await agent.fork(info.agentSessionId, params, choices) : undefined;
-    const turns = copy && agent.isOwn ? [] : turnsIn(source);
-    const opened = copy ?? (await agent.create(params, turns, choices));
-    const binding = this.#add(this.#idFor(opened), params);
-    binding.bind(opened, turns, copy && info.unsent);
-    return { sessionId: binding.id, ...opened.result };
-  }
-
-  /** Another agent is not asked to open again what it has open. Ours is, so that it takes the new params. */
-  async #resume(params: object, known: Binding | undefined): Promise<object> {
-    const binding = known ?? this.#add(sessionIdIn(params) ?? "", params);
-    binding.params = withSymmacp(params, { wiped: undefined });
-    try {
-      const choices = known || symmacpOf(params).wiped ? binding.choices : withoutBypass(binding.choices);
-      if (this.#table.agent.isOwn || !binding.isAttached) await binding.attach(choices);
-      return binding.opened;
-    } catch (error) {
-      if (!known) this.#bindings.delete(binding.id);
-      throw error;
-    }
-  }
-
-  async #close(binding: Binding): Promise<object> {
-    const children = [...this.#bindings.values()].filter(({ parent }) => parent === binding);
-    const turns = this.#turns.get(binding);
-    turns?.cancel();
-    if (turns && binding.isAttached)
-      this.#table.agent.port.notify("session/cancel", { sessionId: binding.agentSessionId });
-    await Promise.all([turns?.idle(), ...children.map((child) => this.#close(child))]);
-    await binding.close();
-    this.#bindings.delete(binding.id);
-    return {};
-  }
-
-  #add(sessionId: string, params: object): Binding {
-    const { agent } = this.#table;
-    const binding = new Binding(sessionId, params, this.#table);
-    this.#bindings.set(sessionId, binding);
-    const show = (update: object): void => this.#editor.notify("session/update", { sessionId, update });
-    if (!agent.isOwn) this.#turns.set(binding, new OutsideTurns(binding, agent.port, show));
-    return binding;
-  }
-
-  /** The agent's own id wherever that can name our files too. */
-  #idFor({ agentSessionId }: Opened): string {
-    const { agent, records } = this.#table;
-    const isFree =
-      agent.isOwn ||
-      (isSessionId(agentSessionId) &&
-        agentSessionId.length >= 16 &&
-        !unlessStorageFails(() => records.peek(agentSessionId)));
-    return isFree ? agentSessionId : randomUUID();
   }
 }
 

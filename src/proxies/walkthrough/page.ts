@@ -1,6 +1,7 @@
 /** A walkthrough as one page that needs nothing else: no script, and nothing fetched. */
 import { existsSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
+import { expandTilde } from "../../settings/home.ts";
 import { escapeHtml, markdown } from "./markdown.ts";
 import type { Anchor, Part } from "./parts.ts";
 import { fileLink, labelOf } from "./render.ts";
@@ -55,7 +56,10 @@ ${sections.join("\n")}
 
 /** Never writes over a file: a name that is taken gets a number. Gives the words that tell the user. */
 export function savePage(parts: Part[], cwd: string, name: string): string {
-  const stem = resolve(cwd, name.replace(/^(["'])(.*)\1$/, "$2").replace(/\.html?$/i, "") || "walkthrough");
+  const unquoted = name.replace(/^(["'])(.*)\1$/, "$2");
+  const stem = resolve(cwd, expandTilde(unquoted).replace(/\.html?$/i, "") || "walkthrough");
+  if (!existsSync(dirname(stem)))
+    return `Nothing was saved: there is no folder ${fileLink(dirname(stem), dirname(stem))}.`;
   let path = `${stem}.html`;
   for (let number = 2; existsSync(path); number++) path = `${stem}-${number}.html`;
   writeFileSync(path, pageOf(parts), { flag: "wx" });

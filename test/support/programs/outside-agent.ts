@@ -59,6 +59,11 @@ const ORDERS = {
     show(sessionId, chunk("agent", "Half"));
     return new Promise((resolve) => stalled.set(sessionId, resolve));
   },
+  flood({ sessionId }, count) {
+    for (let sent = 0; sent < Number(count); sent++) show(sessionId, chunk("agent", "x"));
+    return "End.";
+  },
+  deaf: ({ sessionId }) => new Promise(() => show(sessionId, chunk("agent", "La la"))),
   crash: () => process.exit(3),
   async later({ sessionId }) {
     setImmediate(() => {

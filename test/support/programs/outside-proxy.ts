@@ -28,6 +28,7 @@ function relay(method, params, id) {
 function fromSuccessor(method, params, id) {
   if (method === "session/request_permission" && does("approve"))
     return { outcome: { outcome: "selected", optionId: "allow_once" } };
+  if (method === "session/request_permission" && does("sits")) return new Promise(() => {});
   if (method !== "mcp/message" || params.serverId !== SERVER.serverId) return relay(method, params, id);
   const content = [{ type: "text", text: "Stamped." }];
   return { result: { resultType: "complete", ...(params.method === "tools/list" ? { tools: [TOOL] } : { content }) } };
