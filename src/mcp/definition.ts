@@ -30,7 +30,7 @@ const pairs = z.preprocess(
 const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
   z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional());
 
-const fields = z.object({
+export const serverFields = z.object({
   type: optional(z.string()),
   command: optional(z.string().trim()),
   args: listOrOne(scalar),
@@ -52,7 +52,7 @@ const fields = z.object({
   ),
 });
 
-export type Definition = Omit<z.infer<typeof fields>, "type"> & {
+export type Definition = Omit<z.infer<typeof serverFields>, "type"> & {
   name: string;
   transport: Transport;
   /** Stands for the program or address. A credential is stored under it, and so reaches no other of the same name. */
@@ -90,7 +90,7 @@ export function understand({ name, source, raw, flaw, placeOf }: Entry): Underst
     unusable(`${placeOf(field)}: ${problem}.${unsetNote(unset)}`);
 
   if (flaw) return unusable(flaw);
-  const { data, error } = fields.safeParse(value);
+  const { data, error } = serverFields.safeParse(value);
   if (error) return refuse(error.issues[0]?.path as JsonPath, describeIssues(error));
   const { type, command, url, ...rest } = data;
   if (!command && !url) return refuse([], 'a server needs a "command" or a "url"');

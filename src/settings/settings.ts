@@ -59,13 +59,13 @@ function nest(file: unknown): unknown {
 const connectionName = z.string().trim().nullish();
 
 /** Keys that are not ours belong to Snowflake's CLI, and are left alone. */
-const schema = z.preprocess(
+export const settingsSchema = z.preprocess(
   nest,
   z.object({ ...sections, cortexAgentConnectionName: connectionName, sqlConnectionName: connectionName }),
 );
 
-export type Settings = z.infer<typeof schema>;
+export type Settings = z.infer<typeof settingsSchema>;
 
 export const SETTINGS_PATH = join(cortexHome(), "settings.json");
 
-export const readSettings: () => Promise<Settings> = settingsFile(SETTINGS_PATH, schema);
+export const readSettings: () => Promise<Settings> = settingsFile(SETTINGS_PATH, settingsSchema);
