@@ -19,12 +19,14 @@ test("unknown methods, fields and cancellation cross a program, a module and the
   editor.notify("$/cancel_request", { requestId: editor.lastId });
   await expect(waiting).rejects.toEqual({ code: -32800, message: "Withdrawn at the agent" });
 
+  expect(await answerTo(editor, "flood 3000")).toBe(`${"x".repeat(3000)}End.`);
+
   const prompt = [{ type: "text", text: "stall", odd: true }];
   const turn = editor.request("session/prompt", { sessionId: editor.sessionId, prompt, ...params });
   await editor.untilText("Half");
   editor.cancel();
   expect(await turn).toEqual({ stopReason: "cancelled" });
-  expect(sent("session/prompt")).toMatchObject([{ ...params, prompt: [prompt[0], {}] }]);
+  expect(sent("session/prompt")).toMatchObject([{}, { ...params, prompt: [prompt[0], {}] }]);
   expect(jsonLines(workspace.read("log")).flatMap((message) => violation(message) ?? [])).toEqual([]);
 });
 
@@ -89,6 +91,7 @@ test("a proxy that prints garbage, exits, falls silent or loops is named and res
 test("a proxy that is missing or misspelt is named, and no session opens without it", async () => {
   const { connect, home, run } = await setUp();
   await expect(connect({ args: proxies("tangnet") })).rejects.toMatchObject(error(/The proxy tangnet .*not found/));
+  await expect(connect({ args: proxies("cat") })).rejects.toMatchObject(error(/The proxy cat .*is no proxy/));
   const opening = async (args) => (await connect({ args })).open();
   await expect(opening(proxies("./gone.js"))).rejects.toMatchObject(error(/The proxy gone is missing/));
   home.write("settings.json", { proxies: [{ use: "time", grant: "mode" }] });

@@ -82,7 +82,8 @@ export class OutsideProxy extends Hop implements Link {
       this.peer.kill(`it loops: it keeps sending ${headline((inner ?? message).method, 60)} unasked`);
       return;
     }
-    if (inner?.method === "initialize" && isRequest(inner) && this.#successorsIntroduction)
+    if (message.method === PROXY_INITIALIZE) this.peer.kill(`it sent ${PROXY_INITIALIZE} back, so it is no proxy`);
+    else if (inner?.method === "initialize" && isRequest(inner) && this.#successorsIntroduction)
       this.peer.send(success(inner.id, this.#successorsIntroduction));
     else this.emit(inner ? "agent" : "editor", inner ?? message);
   }

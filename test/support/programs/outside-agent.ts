@@ -63,7 +63,6 @@ const ORDERS = {
     for (let sent = 0; sent < Number(count); sent++) show(sessionId, chunk("agent", "x"));
     return "End.";
   },
-  deaf: ({ sessionId }) => new Promise(() => show(sessionId, chunk("agent", "La la"))),
   crash: () => process.exit(3),
   async later({ sessionId }) {
     setImmediate(() => {
