@@ -66,9 +66,12 @@ test.each([[[]], [["fork"]]])("a tangent is forgotten by an agent with %j", asyn
 test("the agent reaches the user's servers through cortex, without their secrets and within the rules", async () => {
   const tools = { ...unruly(), env: { TOKEN: "hush-hush" } };
   const homeFiles = { "mcp.json": { mcpServers: { tools } }, "permissions.json": { deny: ["mcp__tools__huge"] } };
-  const { editor, workspace, sent } = await startBehind([], { homeFiles, files: { "a.js": "go();\n" } });
+  const capabilities = { elicitation: { form: {} } };
+  const { editor, workspace, sent } = await startBehind([], { homeFiles, capabilities, files: { "a.js": "go();\n" } });
   expect(await answerTo(editor, 'call tools echo {"say": "Hi"}')).toBe("Hi");
   expect(await answerTo(editor, "call tools huge")).toContain('The rule "mcp__tools__huge"');
+  editor.handlers["elicitation/create"] = ({ sessionId }) => ({ action: "accept", content: { name: sessionId } });
+  expect(await answerTo(editor, "call tools ask")).toContain(editor.sessionId);
   const tour = JSON.stringify({ markdown: "```comment a.js:1\nHere.\n```" });
   expect(await answerTo(editor, `call walkthrough present_walkthrough ${tour}`)).toContain("a.js#L1");
   expect(workspace.read("received")).not.toContain("hush-hush");

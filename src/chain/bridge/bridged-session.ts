@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { AgentContext, ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
 import { Editor } from "../../acp/editor.ts";
 import { Herald } from "../../acp/herald.ts";
-import { type Asker, answerServer } from "../../acp/server-questions.ts";
+import { elicit } from "../../acp/server-questions.ts";
 import { editorChoices, serverChoices } from "../../acp/session-params.ts";
 import { type ServerChoices, SessionServers } from "../../acp/session-servers.ts";
 import { atMost, onAbort, Scope, type Signal } from "../../actors/cancellation.ts";
@@ -121,7 +121,7 @@ export class BridgedSession {
   async #callBack(server: string, request: McpRequest, signal: Signal): Promise<unknown> {
     if (request.method !== "elicitation/create")
       throw new Failure("refused", "An outside agent's model cannot be sampled.");
-    return answerServer(server, request, { sessionId: "", editor: this.#editor } as Asker, signal);
+    return elicit(server, request.params, { sessionId: "", editor: this.#editor }, signal);
   }
 
   /** The two methods of the SDK's connection that `Editor` uses. They fill in the session's id, once there is one. */
