@@ -1,13 +1,15 @@
 /** How a login talks to the user. */
+
 import { createInterface, type Interface } from "node:readline";
 import { Writable } from "node:stream";
 import { Scope, type Signal } from "../actors/cancellation.ts";
-import { Failure } from "../actors/failure.ts";
+import { Failure, isFailure } from "../actors/failure.ts";
 import { HOW_TO_KEEP_SECRETS, storeSecret } from "../credentials/vault.ts";
 import type { ProviderName } from "../gateway/sources.ts";
 import { editJsonFile } from "../settings/edit-file.ts";
 import { SETTINGS_PATH } from "../settings/settings.ts";
 import { printable } from "../text/display.ts";
+import { say } from "./say.ts";
 
 export type AuthOptions = { provider?: ProviderName; connection?: string; model?: string };
 
@@ -33,7 +35,7 @@ export function terminalDialogue(): Dialogue & { close: () => void } {
   let lines: AsyncIterator<string> | undefined;
   return {
     signal: scope,
-    say: (line) => void process.stdout.write(`${printable(line)}\n`),
+    say,
     async ask(question, hidden = false): Promise<string | undefined> {
       reader ??= createInterface({ input: process.stdin, output, terminal: process.stdin.isTTY, historySize: 0 }).on(
         "SIGINT",
@@ -90,7 +92,7 @@ export async function keepForGood(dialogue: Dialogue, name: string, secret: stri
   try {
     await storeSecret(name, secret, about);
   } catch (error) {
-    if (!(error instanceof Failure) || error.code !== "keychain") throw error;
+    if (!isFailure(error, "keychain")) throw error;
     dialogue.say(error.message);
     const given = await dialogue.ask("Keep secrets in a file that only you can read instead? [y/N]");
     if (!/^\s*y/i.test(given ?? "")) throw new Failure("keychain", `Nothing was kept. ${HOW_TO_KEEP_SECRETS}`);

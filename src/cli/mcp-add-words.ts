@@ -1,7 +1,7 @@
 /** The words after `cortex mcp add`, where our flags and the server's are mixed. */
 import { Failure } from "../actors/failure.ts";
-import { TRANSPORTS, type Transport } from "../mcp/definition.ts";
-import { MAX_TIMER_MS } from "../settings/settings.ts";
+import { type Transport, transportNamed } from "../mcp/definition.ts";
+import { MAX_TIMER_MS } from "../settings/values.ts";
 
 export type Addition = {
   name: string;
@@ -17,18 +17,15 @@ const USAGE = "Usage: cortex mcp add <name> <commandOrUrl> [args...]";
 
 const invalid = (text: string): Failure => new Failure("invalid", text);
 
-/** Each takes its value into the addition, or says what it needs. No message repeats the value, which may be a secret. */
-const FLAGS: [
-  RegExp,
-  (value: string, into: Partial<Addition> & Pick<Addition, "env" | "headers">) => string | undefined,
-][] = [
+/** Takes a flag's value into the addition, or says what it needs. It never repeats the value, which may be a secret. */
+type Take = (value: string, into: Omit<Addition, "name" | "target" | "args">) => string | undefined;
+
+const FLAGS: [RegExp, Take][] = [
   [
     /^(-t|--transport|--type)$/,
     (value, into) => {
-      const key = value.toLowerCase().replace(/[^a-z]/g, "");
-      if (!Object.hasOwn(TRANSPORTS, key)) return "stdio, http or sse";
-      into.transport = TRANSPORTS[key];
-      return undefined;
+      into.transport = transportNamed(value);
+      return into.transport ? undefined : "stdio, http or sse";
     },
   ],
   [/^(-e|--env)$/, (value, { env }) => takePair(/^([A-Za-z_][\w.-]*)=(.*)$/s, value, env, "KEY=value")],

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Failure, isFailure } from "../actors/failure.ts";
 import { HOW_TO_KEEP_SECRETS } from "../credentials/vault.ts";
-import { type Definition, understand } from "../mcp/definition.ts";
+import { bindingOf, type Definition, understand } from "../mcp/definition.ts";
 import { migrate as moveToVault } from "../mcp/migration.ts";
 import { changeBlob, forgetServer, logOut } from "../mcp/secrets.ts";
 import { findServer, listServers } from "../mcp/sources.ts";
@@ -65,18 +65,19 @@ function entryOf({ target, args, transport, timeout, env, headers }: Addition): 
 
 /** What the file may hold: literal values go to the vault or, failing that, become references. */
 async function withoutSecrets(
-  { name, binding }: Definition,
+  definition: Definition,
   field: "env" | "headers",
   given: Pairs,
   advice: string[],
 ): Promise<Pairs> {
+  const { name } = definition;
   const secrets = Object.entries(given).filter(([, value]) => value !== "" && !isReference(value));
   if (secrets.length === 0) return given;
   const keys = secrets.map(([key]) => key);
   try {
     await changeBlob(name, (blob) => ({
       ...blob,
-      [binding]: { [field]: Object.fromEntries(secrets), setAtMs: Date.now() },
+      [bindingOf(definition)]: { [field]: Object.fromEntries(secrets), setAtMs: Date.now() },
     }));
     advice.push(`Stored outside that file: ${keys.join(", ")}.`);
     return Object.fromEntries(Object.entries(given).filter(([key]) => !keys.includes(key)));

@@ -2,7 +2,8 @@
 import { basename, resolve } from "node:path";
 import { Failure } from "../actors/failure.ts";
 import { admits } from "../permissions/restrictions.ts";
-import { type Installed, install, installedPlugins, remove } from "../plugins/installed.ts";
+import { install, remove } from "../plugins/install.ts";
+import { type Installed, installedPlugins } from "../plugins/installed.ts";
 import { contentsOf, readPlugin } from "../plugins/plugin.ts";
 import { existingFolder } from "../settings/folders.ts";
 import { expandTilde } from "../settings/home.ts";

@@ -2,7 +2,7 @@
  * Several logins may wait on one port, as two servers do, or a session and `cortex mcp login`. One process listens for
  * all of them, and passes each answer on through a file that the waiting login has made.
  */
-import { createHash } from "node:crypto";
+
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
@@ -10,6 +10,7 @@ import { cancellation, onAbort, Scope, type Signal } from "../actors/cancellatio
 import { unlessMissing } from "../actors/failure.ts";
 import { cortexHome, storing } from "../settings/home.ts";
 import { tryLock } from "../settings/lock.ts";
+import { digest } from "../text/digest.ts";
 import { serveRedirects } from "./browser.ts";
 
 const FOLDER = join(cortexHome(), "logins");
@@ -18,7 +19,7 @@ const LOOK_EVERY_MS = 50;
 /** This process keeps its ports until the last of its logins has ended, so that none finds a gap. */
 let shift: { logins: number; scope: Scope; ports: Map<number, Promise<number>> } | undefined;
 
-const pathFor = (state: string): string => join(FOLDER, createHash("sha256").update(state).digest("hex"));
+const pathFor = (state: string): string => join(FOLDER, digest(state));
 
 /** Gives an answer to the login with its `state`. False if no such login is waiting, in any process. */
 export function handOver(query: URLSearchParams): boolean {

@@ -7,7 +7,7 @@ import * as z from "zod";
 import { Failure, isFailure } from "../actors/failure.ts";
 import { cortexHome } from "../settings/home.ts";
 import { readSettings } from "../settings/settings.ts";
-import { settingsFile } from "../settings/settings-file.ts";
+import { changingFile, checked } from "../settings/settings-file.ts";
 import { useKeychain } from "./keychain.ts";
 
 export const REGISTER_PATH = join(cortexHome(), "cortex-credentials.json");
@@ -22,23 +22,21 @@ const SERVICE = `cortex-acp ${cortexHome()}`;
  * `about` is no secret, and can be shown while the keychain is locked. Beside a `secret`, `keychain` only says where
  * an older copy lies.
  */
-const entry = z.object({
-  keychain: z.string().optional(),
-  secret: z.string().optional(),
-  about: z.unknown().optional(),
-});
-type Entry = z.infer<typeof entry>;
+type Entry = { keychain?: string; secret?: string; about?: unknown };
 
-const readRegister = settingsFile(
-  REGISTER_PATH,
-  z.object({ version: z.literal(1).optional(), secrets: z.record(z.string(), entry).default({}) }),
-);
+const readRegister = changingFile(REGISTER_PATH, (file): Record<string, Entry> => {
+  if (file.text === "") return {};
+  const text = z.string().optional();
+  const entry = z.object({ keychain: text, secret: text, about: z.unknown().optional() });
+  const secrets = z.record(z.string(), entry).default({});
+  return checked(file, z.object({ version: z.literal(1).optional(), secrets })).secrets;
+});
 
 /** Secrets that found no lasting place. */
 const inProcess = new Map<string, Entry>();
 
 async function entryOf(name: string): Promise<Entry | undefined> {
-  const { secrets } = await readRegister();
+  const secrets = await readRegister();
   return inProcess.get(name) ?? (Object.hasOwn(secrets, name) ? secrets[name] : undefined);
 }
 
@@ -51,7 +49,7 @@ async function register(name: string, value: Entry | undefined): Promise<void> {
 }
 
 export async function secretNames(): Promise<string[]> {
-  return [...new Set([...inProcess.keys(), ...Object.keys((await readRegister()).secrets)])];
+  return [...new Set([...inProcess.keys(), ...Object.keys(await readRegister())])];
 }
 
 /** What was given as `about` when the secret was stored. Undefined if there is no such secret. */

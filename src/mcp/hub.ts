@@ -4,7 +4,7 @@ import { Failure } from "../actors/failure.ts";
 import type { Actor } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import { REGISTER_PATH } from "../credentials/vault.ts";
-import type { Definition } from "./definition.ts";
+import { bindingOf, type Definition } from "./definition.ts";
 import { CONNECT_TIMEOUT_MS, type Elicitation, HUB, type HubProtocol } from "./protocol.ts";
 import type { StoredFacts } from "./secrets.ts";
 import { Server, type User } from "./server.ts";
@@ -75,8 +75,8 @@ export class McpHub {
     let id = `mcp:${definition.name}`;
     for (let count = 2; this.#servers.has(id); count++) id = `mcp:${definition.name}#${count}`;
     const { elicitation, connectTimeoutMs, firstTries } = this;
-    const login = { mayOpenBrowser: !this.#seen.has(definition.binding), anew };
-    this.#seen.add(definition.binding);
+    const login = { mayOpenBrowser: !this.#seen.has(bindingOf(definition)), anew };
+    this.#seen.add(bindingOf(definition));
     const args = {
       id,
       definition,

@@ -5,7 +5,7 @@ import { editJsonFile } from "../settings/edit-file.ts";
 import { cortexHome } from "../settings/home.ts";
 import { SETTINGS_PATH } from "../settings/settings.ts";
 import { readJsonFile } from "../settings/settings-file.ts";
-import { type Definition, understand } from "./definition.ts";
+import { bindingOf, type Definition, understand } from "./definition.ts";
 import { changeBlob } from "./secrets.ts";
 import { entriesIn, type FileEntry, MCP_PATH, readUserEntries } from "./user-files.ts";
 import { isReference } from "./variables.ts";
@@ -14,9 +14,10 @@ const FIELDS = ["env", "headers"] as const;
 
 type Values = Record<(typeof FIELDS)[number], Record<string, string>>;
 
-function ownEntry(entries: FileEntry[], { name, binding }: Definition): FileEntry | undefined {
-  const entry = entries.find((entry) => entry.name === name);
-  return entry && understand(entry).definition?.binding === binding ? entry : undefined;
+function ownEntry(entries: FileEntry[], definition: Definition): FileEntry | undefined {
+  const entry = entries.find(({ name }) => name === definition.name);
+  const written = entry && understand(entry).definition;
+  return written && bindingOf(written) === bindingOf(definition) ? entry : undefined;
 }
 
 function literalsOf(entry: FileEntry | undefined): Values {
@@ -30,7 +31,7 @@ function literalsOf(entry: FileEntry | undefined): Values {
 }
 
 /** It would no longer find the values, since it does not read our keychain entries. */
-export async function isSharedWithSnowflakeCli(): Promise<boolean> {
+async function isSharedWithSnowflakeCli(): Promise<boolean> {
   const traces = ["logs/coco.log", "conversations/.last-session", "cache/credential_cache", "mcp_oauth"];
   if (traces.some((trace) => existsSync(join(cortexHome(), trace)))) return true;
   return Object((await readJsonFile(SETTINGS_PATH)).value).cortexAgentConnectionName !== undefined;
@@ -41,15 +42,15 @@ export async function isSharedWithSnowflakeCli(): Promise<boolean> {
  * With the user's `consent`, it also takes over values that were stored for this name before its command changed.
  */
 export async function migrate(definition: Definition, { consent }: { consent: boolean }): Promise<string[]> {
-  const { name, binding } = definition;
+  const binding = bindingOf(definition);
   const literals = literalsOf(ownEntry(await readUserEntries(), definition));
   const keys = FIELDS.flatMap((field) => Object.keys(literals[field]));
   if (!consent && (keys.length === 0 || (await isSharedWithSnowflakeCli()))) return [];
 
   const moved = new Set(keys);
-  await changeBlob(name, (blob) => {
-    const { env, headers } =
-      (consent && !blob[binding] && Object.values(blob).findLast((it) => it.env || it.headers)) || {};
+  await changeBlob(definition.name, (blob) => {
+    const takesOver = consent && !blob[binding];
+    const { env, headers } = Object.values(takesOver ? blob : {}).findLast((it) => it.env || it.headers) ?? {};
     for (const key of Object.keys({ ...env, ...headers })) moved.add(key);
     const own = { env, headers, ...blob[binding] };
     const next = { ...own, env: { ...own.env, ...literals.env }, headers: { ...own.headers, ...literals.headers } };

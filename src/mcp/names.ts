@@ -1,4 +1,4 @@
-import { digest } from "./definition.ts";
+import { digest } from "../text/digest.ts";
 
 /** What permission rules match. */
 export function fullName(server: string, name: string): string {

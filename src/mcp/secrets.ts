@@ -1,55 +1,63 @@
 /** What the vault holds for the servers of one name: a single blob, with a part for each program or address. */
+
 import type { OAuthClientInformationMixed } from "@modelcontextprotocol/sdk/shared/auth.js";
 import * as z from "zod";
 import { isFailure } from "../actors/failure.ts";
 import { describeSecret, forgetSecret, isFileChosen, readSecret, storeSecret } from "../credentials/vault.ts";
 import { withLock } from "../settings/lock.ts";
+import { onDemand } from "../settings/values.ts";
 import { parseJson } from "../text/json.ts";
-import type { Definition } from "./definition.ts";
+import { bindingOf, type Definition } from "./definition.ts";
 
-const values = z.record(z.string(), z.string()).optional();
-
-const stored = z.object({
-  env: values,
-  headers: values,
-  /** A registration is good only at the issuer that made it, and for the address it named. */
-  client: z
-    .object({ issuer: z.string(), redirectUrl: z.string(), information: z.custom<OAuthClientInformationMixed>() })
-    .optional(),
-  login: z
-    .object({
-      issuer: z.string(),
-      resource: z.string().optional(),
-      scope: z.string().optional(),
-      accessToken: z.string(),
-      refreshToken: z.string().optional(),
-      renewAtMs: z.number().optional(),
-      atMs: z.number(),
-    })
-    .optional(),
-  /** When the user last changed it by a command, which running servers then follow. */
-  setAtMs: z.number().optional(),
+const storedSchema = onDemand(() => {
+  const values = z.record(z.string(), z.string()).optional();
+  return z.object({
+    env: values,
+    headers: values,
+    /** A registration is good only at the issuer that made it, and for the address it named. */
+    client: z
+      .object({ issuer: z.string(), redirectUrl: z.string(), information: z.custom<OAuthClientInformationMixed>() })
+      .optional(),
+    login: z
+      .object({
+        issuer: z.string(),
+        resource: z.string().optional(),
+        scope: z.string().optional(),
+        accessToken: z.string(),
+        refreshToken: z.string().optional(),
+        renewAtMs: z.number().optional(),
+        atMs: z.number(),
+      })
+      .optional(),
+    /** When the user last changed it by a command, which running servers then follow. */
+    setAtMs: z.number().optional(),
+  });
 });
-export type Stored = z.infer<typeof stored>;
+export type Stored = z.infer<ReturnType<typeof storedSchema>>;
 export type Login = NonNullable<Stored["login"]>;
 type Blob = Record<string, Stored>;
 
-const facts = z.object({
-  env: z.array(z.string()),
-  headers: z.array(z.string()),
-  loginAtMs: z.number().optional(),
-  setAtMs: z.number().optional(),
-});
+const factsSchema = onDemand(() =>
+  z.object({
+    env: z.array(z.string()),
+    headers: z.array(z.string()),
+    loginAtMs: z.number().optional(),
+    setAtMs: z.number().optional(),
+  }),
+);
 /** What can be said of it without the keychain. */
-export type StoredFacts = z.infer<typeof facts>;
+export type StoredFacts = z.infer<ReturnType<typeof factsSchema>>;
 
-const blobSchema = z.record(z.string(), stored).catch({});
-const factsSchema = z.record(z.string(), facts).catch({});
+const blobSchema = onDemand(() => z.record(z.string(), storedSchema()).catch({}));
+const aboutSchema = onDemand(() => z.record(z.string(), factsSchema()).catch({}));
 
-export const blobName = (server: string): string => `mcp_oauth_${server}`;
+const blobName = (server: string): string => `mcp_oauth_${server}`;
 
-export async function describeStored({ name, binding }: Definition): Promise<{ own?: StoredFacts; warning?: string }> {
-  const { [binding]: own, ...others } = factsSchema.parse((await describeSecret(blobName(name))) ?? {});
+export async function describeStored(definition: Definition): Promise<{ own?: StoredFacts; warning?: string }> {
+  const { name } = definition;
+  const about = await describeSecret(blobName(name));
+  if (about === undefined) return {};
+  const { [bindingOf(definition)]: own, ...others } = aboutSchema().parse(about);
   const keys = own ? [] : Object.values(others).flatMap(({ env, headers }) => [...env, ...headers]);
   if (keys.length === 0) return { own };
   const wayOut = `If this is still the same server, run: cortex mcp migrate ${name}`;
@@ -58,10 +66,10 @@ export async function describeStored({ name, binding }: Definition): Promise<{ o
 
 async function readBlob(name: string): Promise<Blob> {
   try {
-    return blobSchema.parse(parseJson((await readSecret(blobName(name))) ?? "{}"));
+    return blobSchema().parse(parseJson((await readSecret(blobName(name))) ?? "{}"));
   } catch (error) {
     // For a user who chose the file, a login that is locked away can be had again. Their values cannot.
-    const parts = Object.values(factsSchema.parse(await describeSecret(blobName(name))));
+    const parts = Object.values(aboutSchema().parse(await describeSecret(blobName(name))));
     const hasValues = parts.some(({ env, headers }) => env.length + headers.length > 0);
     if (isFailure(error, "keychain") && !hasValues && (await isFileChosen())) return {};
     throw error;
@@ -79,7 +87,7 @@ export function keysNeeded(definition: Definition, stored: StoredFacts | undefin
 export async function readStored(definition: Definition): Promise<Stored> {
   const { own } = await describeStored(definition);
   const isNeeded = own?.loginAtMs !== undefined || keysNeeded(definition, own).length > 0;
-  return (isNeeded ? (await readBlob(definition.name))[definition.binding] : undefined) ?? {};
+  return (isNeeded ? (await readBlob(definition.name))[bindingOf(definition)] : undefined) ?? {};
 }
 
 /** Reads, changes and writes under a lock, so that no process undoes another's change. Gives what `write` does. */
@@ -104,9 +112,10 @@ export function forgetServer(name: string): Promise<boolean> {
 }
 
 /** False if there was no login. */
-export async function logOut({ name, binding }: Definition): Promise<boolean> {
+export async function logOut(definition: Definition): Promise<boolean> {
+  const binding = bindingOf(definition);
   let found = false;
-  await changeBlob(name, (blob) => {
+  await changeBlob(definition.name, (blob) => {
     const { login, ...rest } = blob[binding] ?? {};
     found = login !== undefined;
     return found ? { ...blob, [binding]: { ...rest, setAtMs: Date.now() } } : undefined;

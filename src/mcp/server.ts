@@ -3,8 +3,8 @@ import type { Child } from "../actors/child.ts";
 import { Failure, isFailure } from "../actors/failure.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
+import { digest } from "../text/digest.ts";
 import { type Catalogue, recall, remember } from "./catalogue.ts";
-import { digest } from "./definition.ts";
 import { OpenCalls } from "./open-calls.ts";
 import {
   type McpRequest,
@@ -224,7 +224,7 @@ export class Server {
   }
 }
 
-export function loginAdvice(name: string, url: string, opened = false): string {
+function loginAdvice(name: string, url: string, opened = false): string {
   const how = opened ? "A browser has opened at" : `Run \`cortex mcp login ${name}\`, or open`;
   return `The MCP server ${name} needs a login. ${how} ${url}`;
 }

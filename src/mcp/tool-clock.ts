@@ -1,13 +1,13 @@
 import type { Scope } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
-import { MAX_TIMER_MS, wholeNumber } from "../settings/settings.ts";
+import { countUpTo, MAX_TIMER_MS } from "../settings/values.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 
 export function toolTimeoutMs(ofServer: number | undefined): number {
   const written = process.env.COCO_MCP_TOOL_TIMEOUT_MS?.trim();
   if (!written) return ofServer ?? DEFAULT_TIMEOUT_MS;
-  const { data } = wholeNumber.safeParse(written);
+  const { data } = countUpTo().safeParse(written);
   if (data) return Math.min(data, MAX_TIMER_MS);
   throw new Failure("invalid", "COCO_MCP_TOOL_TIMEOUT_MS must be a whole number of milliseconds. Correct or unset it.");
 }

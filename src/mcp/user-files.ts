@@ -1,23 +1,24 @@
 /** The user's `mcp.json` and `mcp-disabled.json`. */
+
 import { join } from "node:path";
 import * as z from "zod";
 import type { JsonEdit } from "../settings/edit-file.ts";
 import { cortexHome } from "../settings/home.ts";
 import { changingFile, checked, type JsonFile, type JsonPath } from "../settings/settings-file.ts";
+import { flag } from "../settings/values.ts";
 import type { Entry } from "./definition.ts";
 
 export const MCP_PATH = join(cortexHome(), "mcp.json");
 export const DISABLED_PATH = join(cortexHome(), "mcp-disabled.json");
-
-const table = z.record(z.string(), z.unknown()).nullish();
-const serversFile = z.looseObject({ mcpServers: table, servers: table });
 
 /** `at` is its place in the file. */
 export type FileEntry = Entry & { at: JsonPath };
 
 /** Also under VS Code's key `servers`, and at the top level, where people paste them. */
 export function entriesIn(file: JsonFile, source: string): FileEntry[] {
-  const { mcpServers, servers, ...rest } = checked(file, serversFile);
+  if (file.text === "") return [];
+  const table = z.record(z.string(), z.unknown()).nullish();
+  const { mcpServers, servers, ...rest } = checked(file, z.looseObject({ mcpServers: table, servers: table }));
   const hidesServers = file.repeats?.find(({ at }) => /^(mcpServers|servers)$/.test(at.join()));
   if (hidesServers) throw hidesServers.failure;
   const entries = (holder: object | null | undefined, ...parent: JsonPath): FileEntry[] =>
@@ -36,18 +37,20 @@ export const readUserEntries: () => Promise<FileEntry[]> = changingFile(MCP_PATH
   judgesRepeats: true,
 });
 
-const names = z.array(z.string());
+/** Undefined unless it is a yes or a no. */
+const meaningOf = (value: unknown): boolean | undefined => (value == null ? undefined : flag().safeParse(value).data);
 
 /** Snowflake does not document the file's shape, so this takes a list, lists under a key, and `"name": true`. */
 function disabledIn(file: JsonFile): { marks: { name: string; at: JsonPath }[]; add: (name: string) => JsonEdit } {
+  const names = z.array(z.string().trim());
   const value = checked(file, z.union([names, z.record(z.string(), z.unknown())], "expected a list of server names"));
   const members = Array.isArray(value) ? [] : Object.entries(value);
   const lists: { at: JsonPath; list: string[] }[] = Array.isArray(value)
     ? [{ at: [], list: value }]
     : members.flatMap(([key, list]) =>
-        /disabled|servers/i.test(key) && names.safeParse(list).success ? { at: [key], list: list as string[] } : [],
+        /disabled|servers/i.test(key) && names.safeParse(list).success ? { at: [key], list: names.parse(list) } : [],
       );
-  const flags = members.flatMap(([name, flag]) => (flag === true ? { name, at: [name] } : []));
+  const flags = members.flatMap(([name, value]) => (meaningOf(value) ? { name, at: [name] } : []));
   return {
     marks: [...flags, ...lists.flatMap(({ at, list }) => list.map((name, index) => ({ name, at: [...at, index] })))],
     add(name): JsonEdit {
@@ -59,13 +62,13 @@ function disabledIn(file: JsonFile): { marks: { name: string; at: JsonPath }[]; 
 
 export const readDisabled: () => Promise<Set<string>> = changingFile(
   DISABLED_PATH,
-  (file) => new Set(disabledIn(file).marks.map(({ name }) => name)),
+  (file) => new Set(file.text === "" ? [] : disabledIn(file).marks.map(({ name }) => name)),
 );
 
 /** The field by which other hosts switch a server off in its own entry, if this one has it. */
 export function offSwitchOf({ raw }: Entry): string | undefined {
   const { disabled, enabled } = Object(raw);
-  return disabled === true ? "disabled" : enabled === false ? "enabled" : undefined;
+  return meaningOf(disabled) ? "disabled" : meaningOf(enabled) === false ? "enabled" : undefined;
 }
 
 export async function setDisabled(name: string, disabled: boolean): Promise<void> {

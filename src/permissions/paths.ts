@@ -1,6 +1,8 @@
 /** Where a path really leads, and whether that place needs the user's say. */
+
 import { readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
+import { attempt } from "../settings/attempt.ts";
 import { cortexHome, snowflakeHome } from "../settings/home.ts";
 
 const MAX_LINK_HOPS = 40;
@@ -11,14 +13,6 @@ const TEMPLATE = /\.(example|sample|template|dist)$/i;
 const SECRET_FOLDER = /(^|\/)\.(ssh|aws|azure|gnupg|kube|snowflake|snowsql|config\/(snowflake|gcloud|gh))(\/|$)/i;
 /** Writing here can make git or an agent run code later. */
 const CONTROL_FOLDER = /(^|\/)\.(git|cortex|claude|cortex-plugin|claude-plugin)(\/|$)/i;
-
-export function attempt<T>(operation: () => T): T | undefined {
-  try {
-    return operation();
-  } catch {
-    return undefined;
-  }
-}
 
 /** Follows every link in an absolute path, even where the file, or a link's target, does not exist yet. */
 export function realPath(path: string, hops = 0): string {

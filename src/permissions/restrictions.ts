@@ -54,7 +54,7 @@ function names(managed: Managed, kind: Kind): boolean {
   return filtersOf(managed, "deny", kind).length + filtersOf(managed, "onlyAllow", kind).length > 0;
 }
 
-export function restrictsAccounts(managed: Managed | undefined): boolean {
+function restrictsAccounts(managed: Managed | undefined): boolean {
   return managed !== undefined && (managed.tenant.allowedAccounts.length > 0 || names(managed, "account"));
 }
 

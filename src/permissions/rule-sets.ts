@@ -3,8 +3,8 @@ import { isAbsolute } from "node:path";
 import * as z from "zod";
 import { expandTilde } from "../settings/home.ts";
 import { rulePatterns } from "../settings/patterns.ts";
-import { keyword } from "../settings/settings.ts";
 import { checked, type JsonFile, type JsonPath } from "../settings/settings-file.ts";
+import { keyword } from "../settings/values.ts";
 import { parseJson } from "../text/json.ts";
 import type { Effect } from "./rules.ts";
 
@@ -34,8 +34,8 @@ export function ruleSetsIn(file: JsonFile, source: string, at: JsonPath = []): R
 
   for (const [key, value] of Object.entries(checked(file, z.looseObject({}).nullish(), at) ?? {})) {
     const name = key.trim().toLowerCase();
-    if (name === "allow" || name === "ask" || name === "deny") own[name].push(...read(key, rulePatterns));
-    else if (name === "onlyallow") listed = read(key, rulePatterns);
+    if (name === "allow" || name === "ask" || name === "deny") own[name].push(...read(key, rulePatterns()));
+    else if (name === "onlyallow") listed = read(key, rulePatterns());
     else if (name === "defaultmode") mode = read(key, keyword("ask", "allow", "deny").nullish()) ?? undefined;
     else if (name === "permissions") others.push(...ruleSetsIn(file, source, [...at, key]));
     else if (name === "working_dirs") {

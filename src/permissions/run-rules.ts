@@ -13,7 +13,7 @@ export function rulesOfRun(
 ): RuleSet[] {
   const asked = (key: keyof ToolOptions): string[] => {
     const value = Object(Object(meta).cortex)[key];
-    const { data = [], error } = value === undefined ? {} : rulePatterns.safeParse(value);
+    const { data = [], error } = value === undefined ? {} : rulePatterns().safeParse(value);
     if (error) throw new Failure("invalid", `Invalid _meta.cortex.${key}: ${describeIssues(error)}`);
     return data;
   };

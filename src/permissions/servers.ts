@@ -1,8 +1,10 @@
 /** The administrator's limits on MCP servers. */
+
 import { accessSync, constants, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { attempt } from "../settings/attempt.ts";
 import type { Managed } from "../settings/managed.ts";
-import { attempt, realPath } from "./paths.ts";
+import { realPath } from "./paths.ts";
 import { filtersOf, restrictsToolsOrServers } from "./restrictions.ts";
 import { fits } from "./wildcards.ts";
 

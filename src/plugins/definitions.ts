@@ -1,9 +1,11 @@
 /** Finds skills, commands and agents in a folder, and reads what their front matter says. */
-import { existsSync, readdirSync } from "node:fs";
+
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import { Failure, messageOf } from "../actors/failure.ts";
-import { attempt } from "../permissions/paths.ts";
+import { namesIn } from "../settings/folders.ts";
+import { onDemand } from "../settings/values.ts";
 import { headline } from "../text/display.ts";
 import { describeIssues } from "../text/json.ts";
 import type { AgentKind } from "../tools/task.ts";
@@ -21,24 +23,25 @@ const SESSIONS_MODEL = /^(auto|inherit|sonnet|opus|haiku)$/i;
 export function definitionFiles(sort: Sort, place: string, depth = 0): string[] {
   if (sort === "skills" && existsSync(join(place, "SKILL.md"))) return [join(place, "SKILL.md")];
   if (place.endsWith(".md")) return sort === "skills" || /^readme/i.test(basename(place)) ? [] : [place];
-  const names = depth < MAX_DEPTH ? (attempt(() => readdirSync(place)) ?? []) : [];
+  const names = depth < MAX_DEPTH ? namesIn(place) : [];
   return names
-    .filter((name) => !/^(\.|node_modules$)/.test(name))
-    .sort()
+    .filter((name) => name !== "node_modules")
     .flatMap((name) => definitionFiles(sort, join(place, name), depth + 1));
 }
 
-const frontMatter = z.object({
-  name: z.string().trim().optional(),
-  description: z.string().optional(),
-  "argument-hint": z.string().optional(),
-  model: z.string().trim().optional(),
-  tools: z
-    .union([z.array(z.string()), z.string().transform((list): string[] => list.match(/[^\s,(]+(\([^)]*\))?/g) ?? [])])
-    .optional(),
-});
+const frontMatter = onDemand(() =>
+  z.object({
+    name: z.string().trim().optional(),
+    description: z.string().optional(),
+    "argument-hint": z.string().optional(),
+    model: z.string().trim().optional(),
+    tools: z
+      .union([z.array(z.string()), z.string().transform((list): string[] => list.match(/[^\s,(]+(\([^)]*\))?/g) ?? [])])
+      .optional(),
+  }),
+);
 
-async function fieldsOf(header: string, path: string): Promise<z.infer<typeof frontMatter>> {
+async function fieldsOf(header: string, path: string): Promise<z.infer<ReturnType<typeof frontMatter>>> {
   if (!header.trim()) return {};
   const { load, FAILSAFE_SCHEMA } = await import("js-yaml");
   // People write prose here that is not YAML, such as `description: Use it when: …`, and `tools: *`.
@@ -50,7 +53,7 @@ async function fieldsOf(header: string, path: string): Promise<z.infer<typeof fr
     );
   let problem: string;
   try {
-    const { data, error } = frontMatter.safeParse(load(`\n${mended}`, { schema: FAILSAFE_SCHEMA }));
+    const { data, error } = frontMatter().safeParse(load(`\n${mended}`, { schema: FAILSAFE_SCHEMA }));
     if (data) return data;
     problem = describeIssues(error);
   } catch (error) {

@@ -15,7 +15,8 @@ import { hooksIn } from "./hook-files.ts";
 import { foldersIn, installedPlugins } from "./installed.ts";
 import { type Layer, readLayer, readProfile } from "./layers.ts";
 import { contentsOf, readPlugin } from "./plugin.ts";
-import { folderOf, parseSource, type Repository } from "./sources.ts";
+import type { Repository } from "./repositories.ts";
+import { folderOf, parseSource } from "./sources.ts";
 
 const SORTS = ["skills", "commands", "agents"] as const;
 const PROJECT_SETTINGS = [".cortex/settings.local.json", ".cortex/settings.json"];

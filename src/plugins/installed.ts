@@ -1,87 +1,34 @@
 /** The plugins in the home folder, and the registry that Snowflake's CLI keeps of them too. */
-import { cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod";
-import { Failure } from "../actors/failure.ts";
-import { attempt, isWithin, realPath } from "../permissions/paths.ts";
-import { checkPlugin, type Origin } from "../permissions/restrictions.ts";
-import { editJsonFile } from "../settings/edit-file.ts";
-import { cortexHome, storing } from "../settings/home.ts";
+import type { Origin } from "../permissions/restrictions.ts";
+import { namesIn } from "../settings/folders.ts";
+import { cortexHome } from "../settings/home.ts";
 import { checked, readJsonFile } from "../settings/settings-file.ts";
-import { isTrusted } from "../settings/trust.ts";
-import { contentsOf, PLUGIN_NAME, type Plugin, readPlugin } from "./plugin.ts";
-import { folderOf, parseSource, withoutLogin } from "./sources.ts";
+import { flag, onDemand } from "../settings/values.ts";
 
-const PLUGINS = join(cortexHome(), "plugins");
-const REGISTRY = join(PLUGINS, "registry.json");
+export const PLUGINS = join(cortexHome(), "plugins");
+export const REGISTRY = join(PLUGINS, "registry.json");
 
-const entry = z.object({ source: z.string().optional().catch(undefined), active: z.boolean().nullish() });
-const registry = z.record(z.string(), entry.optional().catch(undefined));
+export const registry = onDemand(() => {
+  const entry = z.object({ source: z.string().optional().catch(undefined), active: flag().nullish() });
+  return z.record(z.string(), entry.optional().catch(undefined));
+});
 
 export function foldersIn(parent: string): string[] {
-  const names = (attempt(() => readdirSync(parent)) ?? []).filter((name) => !name.startsWith(".")).sort();
-  return names.map((name) => join(parent, name)).filter((path) => existsSync(`${path}/`));
+  return namesIn(parent)
+    .map((name) => join(parent, name))
+    .filter((path) => existsSync(`${path}/`));
 }
 
 export type Installed = { folder: string; source?: string; origin: Origin; active: boolean };
 
 /** A copy of a repository is `remote` to the policy, wherever it is kept. */
 export async function installedPlugins(): Promise<Installed[]> {
-  const entries = checked(await readJsonFile(REGISTRY), registry);
+  const entries = checked(await readJsonFile(REGISTRY), registry());
   return foldersIn(PLUGINS).map((folder) => {
     const { source, active } = entries[basename(folder)] ?? {};
     return { folder, source, origin: !source || /^[/.~]/.test(source) ? "user" : "remote", active: active !== false };
-  });
-}
-
-/** Installing again updates. The plugin is read whole first, so a broken one never replaces one that works. */
-export async function install(given: string): Promise<Plugin> {
-  const source = parseSource(given, process.cwd(), await isTrusted(process.cwd()));
-  const plugin = await readPlugin(await folderOf(source, { latest: true }));
-  const { name, root } = plugin;
-  await contentsOf(plugin, []);
-  await checkPlugin(typeof source === "string" ? "user" : "remote", name);
-  const folder = join(PLUGINS, name);
-  if (folder === REGISTRY || isWithin(root, realPath(PLUGINS))) {
-    throw new Failure("invalid", `${root} cannot be installed as ${folder}. Use it with --plugin-dir.`);
-  }
-  await editJsonFile(REGISTRY, (file) => {
-    const known = checked(file, registry)[name];
-    if (!known && existsSync(folder) && realPath(folder) !== root) {
-      throw new Failure("exists", `${folder} was not installed by this command. Move it away, or remove it first.`);
-    }
-    storing(folder, () => replace(folder, root));
-    const now = new Date().toISOString();
-    const fields = { source: typeof source === "string" ? source : withoutLogin(given), updatedAt: now, active: true };
-    if (!known) return [{ at: [name], value: { ...fields, installedAt: now } }];
-    return Object.entries(fields).map(([key, value]) => ({ at: [name, key], value }));
-  });
-  return plugin;
-}
-
-function replace(folder: string, from: string): void {
-  if (realPath(folder) === from) return;
-  mkdirSync(PLUGINS, { recursive: true, mode: 0o700 });
-  const scratch = mkdtempSync(join(PLUGINS, ".install-"));
-  try {
-    const filter = (path: string): boolean => basename(path) !== ".git";
-    cpSync(from, join(scratch, "new"), { recursive: true, verbatimSymlinks: true, filter });
-    if (existsSync(folder)) renameSync(folder, join(scratch, "old"));
-    renameSync(join(scratch, "new"), folder);
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
-}
-
-export function remove(name: string): Promise<void> {
-  return editJsonFile(REGISTRY, (file) => {
-    const folder = join(PLUGINS, name);
-    const isListed = Object.hasOwn(checked(file, registry), name);
-    if (!PLUGIN_NAME.test(name) || folder === REGISTRY || !(isListed || lstatSync(folder, { throwIfNoEntry: false }))) {
-      const names = foldersIn(PLUGINS).map((path) => basename(path));
-      throw new Failure("not_found", `No plugin "${name}" is installed. Installed: ${names.join(", ") || "none"}.`);
-    }
-    storing(folder, () => rmSync(folder, { recursive: true, force: true }));
-    return isListed ? [{ at: [name] }] : [];
   });
 }

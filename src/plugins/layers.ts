@@ -1,13 +1,15 @@
 /** The files that add to a session: a profile, and the settings of a project and of the user. */
-import { existsSync, readdirSync } from "node:fs";
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
-import { attempt } from "../permissions/paths.ts";
 import { type RuleSet, ruleSetsIn } from "../permissions/rule-sets.ts";
+import { namesIn } from "../settings/folders.ts";
 import { cortexHome } from "../settings/home.ts";
-import { listOrOne, SETTINGS_PATH } from "../settings/settings.ts";
+import { SETTINGS_PATH } from "../settings/settings.ts";
 import { checked, type JsonFile, type JsonPath, readJsonFile } from "../settings/settings-file.ts";
+import { listOrOne, onDemand } from "../settings/values.ts";
 import type { Hook, ServerFile } from "./extensions.ts";
 import { hooksIn } from "./hook-files.ts";
 
@@ -17,25 +19,28 @@ export type Profile = Layer & { skills: string[]; commands: string[]; servers: S
 
 const PROFILES = join(cortexHome(), "profiles");
 
-const source = z.union([
-  z.string(),
-  z
-    .object({ source: z.string(), ref: z.string().nullish() })
-    .transform(({ source, ref }) => (ref ? `${source}#${ref}` : source)),
-  z.looseObject({}).transform(() => undefined),
-]);
-const model = z.union([z.string(), z.object({ default: z.string().nullish() }).transform((model) => model.default)]);
+const source = onDemand(() =>
+  z.union([
+    z.string(),
+    z
+      .object({ source: z.string(), ref: z.string().nullish() })
+      .transform(({ source, ref }) => (ref ? `${source}#${ref}` : source)),
+    z.looseObject({}).transform(() => undefined),
+  ]),
+);
+const model = onDemand(() =>
+  z.union([z.string(), z.object({ default: z.string().nullish() }).transform((model) => model.default)]).nullish(),
+);
 
 function sourcesIn(file: JsonFile, at: JsonPath, notices: string[]): string[] {
-  const sources = checked(file, listOrOne(source), at);
+  const sources = checked(file, listOrOne(source()), at);
   if (sources.includes(undefined))
     notices.push(`${file.placeOf(at)}: cortex takes only folders and git repositories here.`);
   return sources.filter((source) => source !== undefined);
 }
 
 function layerIn(file: JsonFile, path: string, at: JsonPath, notices: string[]): Layer {
-  const modelAt = (key: string): string | undefined =>
-    checked(file, model.nullish(), [...at, key])?.trim() || undefined;
+  const modelAt = (key: string): string | undefined => checked(file, model(), [...at, key])?.trim() || undefined;
   if (path !== SETTINGS_PATH) noteConnections(file, at, notices);
   return {
     hooks: hooksIn(file, path, [...at, "hooks"], notices),
@@ -62,7 +67,7 @@ export async function readLayer(path: string, notices: string[]): Promise<Layer>
 export async function readProfile(name: string, notices: string[]): Promise<Profile> {
   const path = join(PROFILES, `${name}.json`);
   if (name.includes("/") || !existsSync(path)) {
-    const known = (attempt(() => readdirSync(PROFILES)) ?? []).flatMap((file) => /^(.*)\.json$/.exec(file)?.[1] ?? []);
+    const known = namesIn(PROFILES).flatMap((file) => /^(.*)\.json$/.exec(file)?.[1] ?? []);
     throw new Failure("invalid", `There is no profile "${name}" in ${PROFILES}. Known: ${known.join(", ") || "none"}.`);
   }
   const file = await readJsonFile(path);

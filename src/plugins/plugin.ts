@@ -4,8 +4,8 @@ import { join, resolve } from "node:path";
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
 import { isWithin, realPath } from "../permissions/paths.ts";
-import { listOrOne } from "../settings/settings.ts";
 import { checked, type JsonFile, type JsonPath, readJsonFile } from "../settings/settings-file.ts";
+import { flag, listOrOne, onDemand } from "../settings/values.ts";
 import type { Sort } from "./definitions.ts";
 import { type Hook, type ServerFile, withRoot } from "./extensions.ts";
 import { hooksIn } from "./hook-files.ts";
@@ -15,28 +15,30 @@ const MANIFESTS = [".cortex-plugin/plugin.json", ".claude-plugin/plugin.json", "
 /** It becomes the name of a folder. */
 export const PLUGIN_NAME = /^\w[\w.-]{0,99}$/;
 
-const paths = listOrOne(z.string());
-const pathsOrInline = listOrOne(z.union([z.string(), z.looseObject({})]));
-const manifest = z.object({
-  name: z.string().trim().regex(PLUGIN_NAME, "expected a name such as my-plugin"),
-  description: z.string().nullish(),
-  version: z.coerce.string().nullish(),
-  requiresSandbox: z.boolean().nullish(),
-  skills: paths,
-  commands: paths,
-  agents: paths,
-  hooks: pathsOrInline,
-  mcpServers: pathsOrInline,
+const manifest = onDemand(() => {
+  const paths = listOrOne(z.string());
+  const pathsOrInline = listOrOne(z.union([z.string(), z.looseObject({})]));
+  return z.object({
+    name: z.string().trim().regex(PLUGIN_NAME, "expected a name such as my-plugin"),
+    description: z.string().nullish(),
+    version: z.coerce.string().nullish(),
+    requiresSandbox: flag().nullish(),
+    skills: paths,
+    commands: paths,
+    agents: paths,
+    hooks: pathsOrInline,
+    mcpServers: pathsOrInline,
+  });
 });
 
-export type Plugin = z.infer<typeof manifest> & { root: string; path: string; file: JsonFile };
+export type Plugin = z.infer<ReturnType<typeof manifest>> & { root: string; path: string; file: JsonFile };
 
 export async function readPlugin(folder: string): Promise<Plugin> {
   const root = realPath(folder);
   const path = MANIFESTS.map((name) => join(root, name)).find((path) => existsSync(path));
   if (!path) throw new Failure("invalid", `${folder} is not a plugin: it has no ${MANIFESTS[0]}.`);
   const file = await readJsonFile(path);
-  return { ...checked(file, manifest), root, path, file };
+  return { ...checked(file, manifest()), root, path, file };
 }
 
 export type Contents = Record<Sort, string[]> & { hooks: Hook[]; servers: ServerFile[] };

@@ -3,8 +3,8 @@ import { lstatSync } from "node:fs";
 import * as z from "zod";
 import { Failure, isFailure } from "../actors/failure.ts";
 import { rulePatterns } from "./patterns.ts";
-import { keyword, listOrOne } from "./settings.ts";
 import { changingFile, checked, type JsonFile } from "./settings-file.ts";
+import { flag, keyword, listOrOne, onDemand } from "./values.ts";
 
 declare const CORTEX_VERSION: string;
 
@@ -22,12 +22,10 @@ function speltAs(keys: string[], section: unknown): unknown {
   return Object.fromEntries(Object.entries(section ?? {}).map(([key, value]) => [usual(key), value]));
 }
 
-/** Built on demand, since most machines have no such file. */
-// biome-ignore lint/nursery/useExplicitReturnType: the type is derived from it
-function schema() {
+const schema = onDemand(() => {
   const section = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> =>
     z.preprocess((value) => speltAs(Object.keys(shape), value ?? {}), z.object(shape));
-  const flag = z.union([z.boolean(), z.stringbool()]).nullish();
+  const yesOrNo = flag().nullish();
   const text = z.string().trim().nullish();
   const file = z
     .string()
@@ -44,18 +42,18 @@ function schema() {
   return section({
     version: z.coerce.string().regex(/^1(\.\d+)*$/, 'expected "1.0"'),
     permissions: section({
-      onlyAllow: rulePatterns,
-      deny: rulePatterns,
+      onlyAllow: rulePatterns(),
+      deny: rulePatterns(),
       defaultMode: keyword("allow", "deny").nullish(),
-      dangerouslyAllowAll: flag,
+      dangerouslyAllowAll: yesOrNo,
     }),
-    settings: section({ forceNoHistoryMode: flag, forceSandboxEnabled: flag }),
+    settings: section({ forceNoHistoryMode: yesOrNo, forceSandboxEnabled: yesOrNo }),
     files: section({ mcpFile: file, connectionsFile: file }),
     defaults: section({ connectionName: text, profileName: text }),
-    ui: section({ showManagedBanner: flag, bannerText: text }),
+    ui: section({ showManagedBanner: yesOrNo, bannerText: text }),
     required,
     /** Switches `tenant`, `auth` and `cli`. */
-    enabled: flag,
+    enabled: yesOrNo,
     tenant: section({ allowedAccounts: names }),
     auth: section({
       allowedMethods: names,
@@ -63,7 +61,7 @@ function schema() {
     }),
     cli: section({ required }),
   });
-}
+});
 
 export type Managed = z.infer<ReturnType<typeof schema>> & { allowsUserServers: boolean };
 
@@ -76,17 +74,9 @@ function allowsUserServers(value: unknown): boolean {
 }
 
 function isOlder(version: string, than: string): boolean {
-  const numbers = (text: string): number[] =>
-    text
-      .replace(/^v|[-+].*/g, "")
-      .split(".")
-      .map(Number);
-  const own = numbers(version);
-  return (
-    (numbers(than)
-      .map((part, index) => part - (own[index] ?? 0))
-      .find(Boolean) ?? 0) > 0
-  );
+  // Without what only decorates it: a `v`, a suffix, and zeros at the end.
+  const numbers = (text: string): string => text.replace(/^v|(\.0+)*([-+].*)?$/g, "");
+  return numbers(version).localeCompare(numbers(than), "en", { numeric: true }) < 0;
 }
 
 function understand(file: JsonFile): Managed | undefined {
@@ -99,13 +89,17 @@ function understand(file: JsonFile): Managed | undefined {
   if (policy.settings.forceSandboxEnabled) throw forbidden("demands a sandbox, and cortex has none");
   for (const { minimumVersion } of [policy.required, policy.cli.required]) {
     if (minimumVersion && isOlder(CORTEX_VERSION, minimumVersion)) {
-      throw forbidden(`demands version ${minimumVersion} or newer, and this is cortex ${CORTEX_VERSION}`);
+      throw forbidden(
+        `demands version ${minimumVersion} or newer, and this is cortex ${CORTEX_VERSION}. Update cortex. If the policy ` +
+          "means a release of Snowflake's CLI, which is numbered apart, use that CLI, or ask your administrator to " +
+          "lower or remove minimumVersion",
+      );
     }
   }
   return { ...policy, allowsUserServers: allowsUserServers(file.value) };
 }
 
-/** `what` goes on from "The policy". */
+/** `what` goes on from "Your administrator's policy". */
 export function forbidden(what: string): Failure {
   return new Failure("forbidden", `Your administrator's policy (${MANAGED_PATH}) ${what}.`);
 }

@@ -1,13 +1,13 @@
 /** The form of a permission rule, in whichever file it stands. */
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
-import { listOrOne } from "./settings.ts";
+import { listOrOne, onDemand } from "./values.ts";
 
 /** A server may give its tools any name, and rules match the real one. */
 const PATTERN = /^(mcp__[^(),]*[^(),\s]|[\w*?-]+)\s*(?:\((.*)\))?$/s;
 const EXPECTED = 'expected a tool\'s name or "tool(filter)", such as "bash(git:*)"';
 
-export const rulePatterns = listOrOne(z.string().trim().regex(PATTERN, EXPECTED));
+export const rulePatterns = onDemand(() => listOrOne(z.string().trim().regex(PATTERN, EXPECTED)));
 
 /** `name` or `name(filter)`. A filter that matches everything is the same as none. */
 export function splitPattern(pattern: string): { name: string; filter?: string } {

@@ -1,10 +1,12 @@
 /** JSON files that people edit: comments, trailing commas and any encoding are fine. */
-import { readFileSync, statSync } from "node:fs";
+
+import { readFileSync, type Stats, statSync } from "node:fs";
 import type { Node, ParseError } from "jsonc-parser";
 import type * as z from "zod";
 import { errnoOf, Failure, messageOf, unlessMissing } from "../actors/failure.ts";
 import { type Decoded, decode, utf8 } from "../text/encoding.ts";
 import { describeIssues } from "../text/json.ts";
+import { READ_ONCE } from "./values.ts";
 
 export type JsonPath = (string | number)[];
 
@@ -65,10 +67,18 @@ function repeatedKeys(tree: Node | undefined): Node[] {
 
 /** The file's value, or the part of it `at` some keys, as `schema` reads it. */
 export function checked<T>({ value, placeOf }: JsonFile, schema: z.ZodType<T>, at: JsonPath = []): T {
-  const result = schema.safeParse(at.reduce((outer, key) => (outer as Record<string, unknown>)?.[key], value));
+  const result = schema.safeParse(
+    at.reduce((outer, key) => (outer as Record<string, unknown>)?.[key], value),
+    READ_ONCE,
+  );
   if (result.success) return result.data;
   for (const issue of result.error.issues) issue.path.unshift(...at);
   throw badSettings(placeOf(result.error.issues[0]?.path as JsonPath), describeIssues(result.error));
+}
+
+/** Differs after any change to the file. */
+export function stampOf(stats: Stats | undefined): string {
+  return `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
 }
 
 /** The returned function gives what `understand` makes of the file now, and reads it again only after a change. */
@@ -76,7 +86,7 @@ export function changingFile<T>(path: string, understand: (file: JsonFile) => T,
   let known: { stamp: string; value: T } | undefined;
   return async () => {
     const stats = reading(path, () => statSync(path, { throwIfNoEntry: false }));
-    const stamp = `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
+    const stamp = stampOf(stats);
     if (known?.stamp !== stamp) known = { stamp, value: understand(await readJsonFile(path, how)) };
     return known.value;
   };

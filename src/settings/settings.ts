@@ -1,50 +1,20 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { cortexHome } from "./home.ts";
-import { settingsFile } from "./settings-file.ts";
+import { changingFile, checked } from "./settings-file.ts";
+import { countUpTo, keyword, listOrOne, MAX_TIMER_MS, onDemand } from "./values.ts";
 
-/** The longest delay that a timer can hold. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
+export { listOrOne, MAX_TIMER_MS };
+export const wholeNumber = countUpTo();
 
-/** People put numbers in quotes, and write one item for a list of one. */
-export const wholeNumber = z.union([z.number(), z.string().transform(Number)]).pipe(z.int().positive());
-export function listOrOne<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z.preprocess((value) => (Array.isArray(value) ? value : value == null ? [] : [value]), z.array(item));
-}
-/** One of a few words, in any case and with any space around it. */
-export function keyword<const Word extends string>(...words: Word[]): z.ZodType<Word> {
-  return z.string().trim().toLowerCase().pipe(z.enum(words));
-}
-
-const sections = {
-  model: z.object({
-    default: z.string().trim().nullish(),
-    idleTimeoutMs: wholeNumber.pipe(z.number().max(MAX_TIMER_MS / 4)).default(120_000),
-    contextWindow: wholeNumber.nullish(),
-  }),
-  credentials: z.object({ store: z.enum(["keychain", "file"]).default("keychain") }),
-  research: z.object({
-    services: listOrOne(z.enum(["searxng", "brave", "tavily", "wikipedia", "stackexchange"])).nullish(),
-    searxngUrl: z.string().trim().nullish(),
-    braveUrl: z.string().trim().nullish(),
-    tavilyUrl: z.string().trim().nullish(),
-    wikipediaUrl: z.string().trim().nullish(),
-    stackexchangeUrl: z.string().trim().nullish(),
-    mcpTools: listOrOne(z.string().regex(/^mcp__.+__./, "expected mcp__SERVER__TOOL")),
-    maxMinutes: wholeNumber.default(10),
-    maxPages: wholeNumber.default(120),
-    maxTokens: wholeNumber.default(200_000),
-    pageTimeoutMs: wholeNumber.pipe(z.number().max(MAX_TIMER_MS)).default(20_000),
-  }),
-  network: z.object({ allowHosts: listOrOne(z.string().trim()) }),
-};
+const SECTIONS = ["model", "credentials", "research", "network"];
 
 /** People write `"model": "NAME"` and `"model.default": "NAME"` for what the manual calls `model.default`. */
 function nest(file: unknown): unknown {
   if (typeof file !== "object" || file === null || Array.isArray(file)) return file;
   const nested: Record<string, unknown> = { ...file };
   if (typeof nested.model === "string") nested.model = { default: nested.model };
-  for (const name of Object.keys(sections)) {
+  for (const name of SECTIONS) {
     const section = nested[name] ?? {};
     if (typeof section !== "object") continue;
     const dotted = Object.entries(file).filter(([key]) => key.startsWith(`${name}.`));
@@ -56,16 +26,41 @@ function nest(file: unknown): unknown {
   return nested;
 }
 
-const connectionName = z.string().trim().nullish();
-
 /** Keys that are not ours belong to Snowflake's CLI, and are left alone. */
-export const settingsSchema = z.preprocess(
-  nest,
-  z.object({ ...sections, cortexAgentConnectionName: connectionName, sqlConnectionName: connectionName }),
-);
+export const settingsSchema = onDemand(() => {
+  const text = z.string().trim().nullish();
+  const count = countUpTo();
+  const settings = z.object({
+    model: z.object({
+      default: text,
+      idleTimeoutMs: countUpTo(Math.floor(MAX_TIMER_MS / 4)).default(120_000),
+      contextWindow: count.nullish(),
+    }),
+    credentials: z.object({ store: keyword("keychain", "file").default("keychain") }),
+    research: z.object({
+      services: listOrOne(keyword("searxng", "brave", "tavily", "wikipedia", "stackexchange")).nullish(),
+      searxngUrl: text,
+      braveUrl: text,
+      tavilyUrl: text,
+      wikipediaUrl: text,
+      stackexchangeUrl: text,
+      mcpTools: listOrOne(z.string().regex(/^mcp__.+__./, "expected mcp__SERVER__TOOL")),
+      maxMinutes: count.default(10),
+      maxPages: count.default(120),
+      maxTokens: count.default(200_000),
+      pageTimeoutMs: countUpTo(MAX_TIMER_MS).default(20_000),
+    }),
+    network: z.object({ allowHosts: listOrOne(z.string().trim()) }),
+    cortexAgentConnectionName: text,
+    sqlConnectionName: text,
+  });
+  return z.preprocess(nest, settings);
+});
 
-export type Settings = z.infer<typeof settingsSchema>;
+export type Settings = z.infer<ReturnType<typeof settingsSchema>>;
 
 export const SETTINGS_PATH = join(cortexHome(), "settings.json");
 
-export const readSettings: () => Promise<Settings> = settingsFile(SETTINGS_PATH, settingsSchema);
+export const readSettings: () => Promise<Settings> = changingFile(SETTINGS_PATH, (file) =>
+  checked(file, settingsSchema()),
+);

@@ -1,9 +1,11 @@
 /** `connections.toml` and `config.toml`, which Snowflake's other tools use too. */
+
 import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errnoOf, Failure, messageOf, unlessMissing } from "../actors/failure.ts";
 import { snowflakeHome, storing } from "../settings/home.ts";
 import { readManaged } from "../settings/managed.ts";
+import { stampOf } from "../settings/settings-file.ts";
 import { type Decoded, decode, utf8, withoutBom } from "../text/encoding.ts";
 import { connectionFolder, FILES } from "./folder.ts";
 
@@ -36,7 +38,7 @@ async function readToml(path: string): Promise<TomlFile | undefined> {
     if (process.platform !== "win32" && stats.mode & 0o002) {
       throw new Failure("auth", `Anyone can change ${path}, and so where your login goes. Run chmod 600 on it.`);
     }
-    const stamp = `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
+    const stamp = stampOf(stats);
     if (parsed.get(path)?.stamp !== stamp) parsed.set(path, { stamp, file: await parseToml(path) });
     return parsed.get(path)?.file;
   } catch (error) {

@@ -1,5 +1,5 @@
 /** A connection's login over time: taken from the vault, renewed before it expires, made anew when it must be. */
-import { createHash } from "node:crypto";
+
 import * as z from "zod";
 import { unlessCancelled } from "../actors/cancellation.ts";
 import { Failure, isFailure } from "../actors/failure.ts";
@@ -8,6 +8,7 @@ import { keepSecret, readSecret } from "../credentials/vault.ts";
 import { type Endpoint, Fault, unlessFailed } from "../gateway/faults.ts";
 import type { Caller } from "../gateway/source.ts";
 import { withLock } from "../settings/lock.ts";
+import { digest } from "../text/digest.ts";
 import { parseJson } from "../text/json.ts";
 import { givenToken, keyPair } from "./bearer.ts";
 import type { Connection } from "./connection.ts";
@@ -137,7 +138,7 @@ export class Login {
       return shared && { ...shared, renewAt: 0 };
     }
     // A refresh token may work only once, so one process renews and the others find its result.
-    const lock = createHash("sha256").update(secretName(this.connection, "tokens")).digest("hex").slice(0, 16);
+    const lock = digest(secretName(this.connection, "tokens"));
     return withLock(`snowflake-login-${lock}`, async () => {
       const newest = (await this.#kept()) ?? this.#grant;
       this.#grant = newest;

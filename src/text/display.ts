@@ -56,3 +56,8 @@ export function abridged(text: string, maxBytes: number): string {
     "$1",
   );
 }
+
+/** For a message or a file: an address may hold a token. */
+export function withoutLogin(text: string): string {
+  return text.replace(/(https?:\/\/)[^/\s]*@/g, "$1");
+}

@@ -127,6 +127,7 @@ test("a policy that is invalid or cannot be met stops cortex, with the reason", 
     [{ permissions: { deny: ["bash(rm"] } }, "permissions.deny.0"],
     [{ Settings: { forcesandboxenabled: "true" } }, "demands a sandbox"],
     [{ cli: { required: { minimumVersion: "100.2" } } }, "demands version 100.2"],
+    [{ required: { minimumVersion: "v10.0.0-rc" } }, "ask your administrator to lower or remove minimumVersion"],
   ]) {
     manage(policy);
     expect(await run(["acp", "serve"])).toMatchObject(refusal(reason));

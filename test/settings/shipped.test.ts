@@ -20,8 +20,8 @@ const keysOf = ({ properties = {} }, prefix = "") =>
   ]);
 
 test.each([
-  ["settings.json", settingsSchema, schemaOf("settings")],
-  ["mcp.json", serverFields, schemaOf("mcp").properties.mcpServers.additionalProperties],
+  ["settings.json", settingsSchema(), schemaOf("settings")],
+  ["mcp.json", serverFields(), schemaOf("mcp").properties.mcpServers.additionalProperties],
 ])("the JSON schema of %s has each key that cortex reads, with its default", (_, reader, shipped) => {
   const read = keysOf(z.toJSONSchema(reader, { unrepresentable: "any" }));
   expect(read.length).toBeGreaterThan(10);

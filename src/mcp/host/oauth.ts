@@ -1,8 +1,10 @@
 /** A server's tokens: where they are kept, and how they are renewed without two callers spending one refresh token. */
+
 import { discoverAuthorizationServerMetadata, refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
 import { Failure, messageOf } from "../../actors/failure.ts";
 import { keepSecret } from "../../credentials/vault.ts";
+import { bindingOf } from "../definition.ts";
 import { changeBlob, describeStored, type Login, type Stored } from "../secrets.ts";
 import { authFetch, type Challenge } from "./issuer.ts";
 import type { Line } from "./line.ts";
@@ -87,9 +89,10 @@ export class OAuth {
   }
 
   async #change(change: (stored: Stored) => Promise<Stored>): Promise<void> {
-    const { name, binding } = this.#line.definition;
+    const { definition } = this.#line;
+    const binding = bindingOf(definition);
     const warning = await changeBlob(
-      name,
+      definition.name,
       async (blob) => {
         const before = blob[binding] ?? {};
         this.#stored = await change(before);

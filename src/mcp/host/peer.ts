@@ -7,7 +7,7 @@ import * as sdk from "@modelcontextprotocol/sdk/types.js";
 import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import * as z from "zod";
 import type { Signal } from "../../actors/cancellation.ts";
-import { MAX_TIMER_MS } from "../../settings/settings.ts";
+import { MAX_TIMER_MS } from "../../settings/values.ts";
 import { HUB, type HubProtocol, type McpRequest, type Progress } from "../protocol.ts";
 import type { Line } from "./line.ts";
 

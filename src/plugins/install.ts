@@ -1,0 +1,67 @@
+/** Puts plugins into the home folder, and takes them out. */
+
+import { cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Failure } from "../actors/failure.ts";
+import { isWithin, realPath } from "../permissions/paths.ts";
+import { checkPlugin } from "../permissions/restrictions.ts";
+import { editJsonFile } from "../settings/edit-file.ts";
+import { storing } from "../settings/home.ts";
+import { checked } from "../settings/settings-file.ts";
+import { isTrusted } from "../settings/trust.ts";
+import { withoutLogin } from "../text/display.ts";
+import { foldersIn, PLUGINS, REGISTRY, registry } from "./installed.ts";
+import { contentsOf, PLUGIN_NAME, type Plugin, readPlugin } from "./plugin.ts";
+import { folderOf, parseSource } from "./sources.ts";
+
+/** Installing again updates. The plugin is read whole first, so a broken one never replaces one that works. */
+export async function install(given: string): Promise<Plugin> {
+  const source = parseSource(given, process.cwd(), await isTrusted(process.cwd()));
+  const plugin = await readPlugin(await folderOf(source, { latest: true }));
+  const { name, root } = plugin;
+  await contentsOf(plugin, []);
+  await checkPlugin(typeof source === "string" ? "user" : "remote", name);
+  const folder = join(PLUGINS, name);
+  if (folder === REGISTRY || isWithin(root, realPath(PLUGINS))) {
+    throw new Failure("invalid", `${root} cannot be installed as ${folder}. Use it with --plugin-dir.`);
+  }
+  await editJsonFile(REGISTRY, (file) => {
+    const known = checked(file, registry())[name];
+    if (!known && existsSync(folder) && realPath(folder) !== root) {
+      throw new Failure("exists", `${folder} was not installed by this command. Move it away, or remove it first.`);
+    }
+    storing(folder, () => replace(folder, root));
+    const now = new Date().toISOString();
+    const fields = { source: typeof source === "string" ? source : withoutLogin(given), updatedAt: now, active: true };
+    if (!known) return [{ at: [name], value: { ...fields, installedAt: now } }];
+    return Object.entries(fields).map(([key, value]) => ({ at: [name, key], value }));
+  });
+  return plugin;
+}
+
+function replace(folder: string, from: string): void {
+  if (realPath(folder) === from) return;
+  mkdirSync(PLUGINS, { recursive: true, mode: 0o700 });
+  const scratch = mkdtempSync(join(PLUGINS, ".install-"));
+  try {
+    const filter = (path: string): boolean => basename(path) !== ".git";
+    cpSync(from, join(scratch, "new"), { recursive: true, verbatimSymlinks: true, filter });
+    if (existsSync(folder)) renameSync(folder, join(scratch, "old"));
+    renameSync(join(scratch, "new"), folder);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+export function remove(name: string): Promise<void> {
+  return editJsonFile(REGISTRY, (file) => {
+    const folder = join(PLUGINS, name);
+    const isListed = Object.hasOwn(checked(file, registry()), name);
+    if (!PLUGIN_NAME.test(name) || folder === REGISTRY || !(isListed || lstatSync(folder, { throwIfNoEntry: false }))) {
+      const names = foldersIn(PLUGINS).map((path) => basename(path));
+      throw new Failure("not_found", `No plugin "${name}" is installed. Installed: ${names.join(", ") || "none"}.`);
+    }
+    storing(folder, () => rmSync(folder, { recursive: true, force: true }));
+    return isListed ? [{ at: [name] }] : [];
+  });
+}

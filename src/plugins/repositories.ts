@@ -1,0 +1,84 @@
+/** The copies that are kept of git repositories. */
+
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { Scope } from "../actors/cancellation.ts";
+import { Failure, isFailure } from "../actors/failure.ts";
+import { type Output, PROCESSES, type ProcessesProtocol, processesChild } from "../actors/processes.ts";
+import { Supervisor } from "../actors/supervisor.ts";
+import { cortexHome, storing } from "../settings/home.ts";
+import { withLock } from "../settings/lock.ts";
+import { digest } from "../text/digest.ts";
+import { headline, withoutLogin } from "../text/display.ts";
+import { environment } from "../tools/shell.ts";
+
+const CACHE = join(cortexHome(), "plugin-cache");
+const FETCH_MS = 50_000;
+/** A start waits this long for news of a plugin that it has, and asks only this often. */
+const REFRESH_MS = 3_000;
+const FRESH_FOR_MS = 60 * 60_000;
+
+/** `inner` is a folder inside the repository. */
+export type Repository = { url: string; ref?: string; inner?: string };
+
+export async function copyOf(source: Repository, latest: boolean): Promise<string> {
+  const folder = join(CACHE, digest([withoutLogin(source.url), source.ref]));
+  const [tree, history] = [join(folder, "files"), join(folder, "git")];
+  const isFresh = (): boolean => !latest && existsSync(tree) && Date.now() - statSync(folder).mtimeMs < FRESH_FOR_MS;
+  const update = async (): Promise<void> => {
+    if (isFresh()) return;
+    const isOptional = !latest && existsSync(tree);
+    try {
+      await checkOut(source, history, tree, isOptional ? REFRESH_MS : FETCH_MS);
+    } catch (error) {
+      if (!isOptional || !isFailure(error, "git_failed")) throw error;
+    }
+    storing(folder, () => utimesSync(folder, new Date(), new Date()));
+  };
+  if (!isFresh()) await withLock(folder, update);
+  return join(tree, source.inner ?? "");
+}
+
+/** `tree` only ever holds a whole commit. `history` is scratch, so no interrupted run can leave it broken. */
+async function checkOut(
+  { url, ref = "HEAD" }: Repository,
+  history: string,
+  tree: string,
+  withinMs: number,
+): Promise<void> {
+  const draft = `${tree}.new`;
+  const clear = (...paths: string[]): void => {
+    for (const path of paths) rmSync(path, { recursive: true, force: true });
+  };
+  storing(draft, () => {
+    clear(history, draft);
+    mkdirSync(draft, { recursive: true, mode: 0o700 });
+  });
+  const failure = (why: string): Failure =>
+    new Failure("git_failed", withoutLogin(`Cannot fetch ${url}: ${headline(withoutLogin(why), 400)}`));
+  // A supervisor of its own, so that git never outlives whichever command needed it.
+  const supervisor = new Supervisor(() => {});
+  supervisor.add(processesChild(supervisor.watchdog));
+  const processes = supervisor.ref<ProcessesProtocol>(PROCESSES);
+  const scope = new Scope().expireIn(withinMs, () => failure(`no answer in ${withinMs / 1000} s.`));
+  try {
+    for (const command of [["init"], ["fetch", "--depth=1", "--", url, ref], ["checkout", "FETCH_HEAD"]]) {
+      const args = [`--git-dir=${history}`, `--work-tree=${draft}`, ...command.toSpliced(1, 0, "--quiet")];
+      let said = "";
+      const onItem = ({ text }: Output): void => {
+        said = (said + text).slice(0, 4_000);
+      };
+      const git = { file: "git", args, cwd: draft, env: environment(), mergeOutput: true };
+      const { code } = await processes.call("run", git, { signal: scope, onItem });
+      if (code !== 0) throw failure(said);
+    }
+    storing(tree, () => {
+      clear(tree);
+      renameSync(draft, tree);
+    });
+  } finally {
+    scope.release();
+    await supervisor.shutdown();
+    storing(history, () => clear(history, draft));
+  }
+}
