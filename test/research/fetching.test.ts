@@ -2,8 +2,8 @@ import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "@jest/globals";
 import { choose } from "../support/editor.ts";
-import { callsTool } from "../support/model.ts";
-import { html, pdf, redirect, SEARCH_KEY } from "../support/site.ts";
+import { call, callsTool, callsTools } from "../support/model.ts";
+import { html, json, pdf, redirect, SEARCH_KEY } from "../support/site.ts";
 import { locationsIn, setUpResearch, startSite } from "./world.ts";
 
 const otters = (name) => html(name, `Otters float, says ${name}.`);
@@ -87,6 +87,26 @@ test("each search service is asked as its API demands, and an index leads to the
     ["/brave", "/docs/swim.html", "/q/7", "/tavily", "/wiki/Sea_otter"].map((path) => site.url + path),
   );
   expect([site.count("/q/7"), site.count("/above")]).toEqual([0, 0]);
+});
+
+test("searches keep within a service's limits, and a used-up allowance is not blamed on the key", async () => {
+  const site = await startSite();
+  const research = site.otherServices();
+  const brave = site.routes["/res/v1/web/search"];
+  let freeAt = 0;
+  site.routes["/res/v1/web/search"] = (request, response, params) => {
+    if (Date.now() < freeAt) return response.writeHead(429).end();
+    freeAt = Date.now() + 1000;
+    brave(request, response, params);
+  };
+  const tavily = await startSite({ "/search": json({}, 432) });
+  const { run, model } = await setUpResearch({
+    research: { ...research, tavilyUrl: tavily.url, services: ["brave", "tavily"] },
+    env: { BRAVE_API_KEY: SEARCH_KEY, TAVILY_API_KEY: SEARCH_KEY },
+    model: [callsTools(...["a", "b", "c", "d"].map((word) => call("web_search", { query: `${word} `.repeat(60) })))],
+  });
+  await run(["--bypass", "-p", "Search"]);
+  expect(model.results).toEqual(Array(4).fill(expect.stringMatching(/Bold & brave.*432. Its allowance/s)));
 });
 
 test("the agent's web tools ask for each new host, and a redirect does not get round that", async () => {

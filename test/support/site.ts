@@ -88,7 +88,8 @@ export class Site {
       };
     Object.assign(this.routes, {
       "/res/v1/web/search": (request, response, { q }) => {
-        if (!q || request.headers["x-subscription-token"] !== SEARCH_KEY) return refuse(response, 422);
+        if (!q || q.split(" ").length > 50) return refuse(response, 422);
+        if (request.headers["x-subscription-token"] !== SEARCH_KEY) return refuse(response, 422);
         const result = { url: `${this.url}/brave`, title: "Brave", description: "<strong>Bold</strong> &amp; brave" };
         json({ web: { results: [result] } })(request, response);
       },

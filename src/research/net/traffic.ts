@@ -9,7 +9,8 @@ import { download, type Reply, type Request } from "./download.ts";
 const IN_ALL = 32;
 const FOR_EACH_HOST = 6;
 const TRIES = 3;
-const FIRST_BACKOFF_MS = 500;
+/** Between requests to a host that says it is busy, and not for how long. The strictest plans allow one a second. */
+const BUSY_GAP_MS = 1_100;
 /** A host that wants a longer pause is left alone, and its pages are lost. */
 const MAX_WAIT_MS = 30_000;
 
@@ -31,7 +32,9 @@ export class Traffic {
         await this.#turn(host, request);
         const reply = await this.#all.add(() => download(request), order);
         if (reply.status !== 429 && reply.status !== 503) return reply;
-        this.pause(url, retryAfterMs(reply.headers, Date.now()) ?? FIRST_BACKOFF_MS * tries);
+        const askedMs = retryAfterMs(reply.headers, Date.now());
+        if (askedMs === undefined) host.gapMs = Math.max(host.gapMs, BUSY_GAP_MS);
+        this.pause(url, askedMs ?? BUSY_GAP_MS);
         if (tries === TRIES) return reply;
       }
     };
@@ -46,6 +49,11 @@ export class Traffic {
   /** Keeps this long between the starts of two requests. */
   space(url: URL, gapMs: number): void {
     this.#host(url).gapMs = gapMs;
+  }
+
+  /** For a host that allows fewer requests at once than the rest. */
+  narrow(url: URL, atOnce: number): void {
+    this.#host(url).queue.concurrency = atOnce;
   }
 
   /** Waits outside the overall queue, so that a slow host holds up no other. */

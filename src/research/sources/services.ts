@@ -9,7 +9,9 @@ import type { Traffic } from "../net/traffic.ts";
 import type { Hit, Source } from "./source.ts";
 
 const RESULTS = 6;
-const MAX_QUERY_LENGTH = 300;
+/** The least that any service takes: Wikipedia's characters, and Brave's words. */
+const MAX_QUERY = { characters: 300, words: 50 };
+const USED_UP = "Its allowance of searches is used up for now.";
 
 type Name = NonNullable<Settings["research"]["services"]>[number];
 
@@ -22,7 +24,14 @@ type Api = {
   pause: (seconds: number) => void;
 };
 
-type Service = { usualUrl?: string; keyVariable?: string; search: (query: string, api: Api) => Promise<Hit[]> };
+type Service = {
+  usualUrl?: string;
+  keyVariable?: string;
+  atOnce?: number;
+  /** What a status means there, where that is not the usual. */
+  meanings?: Record<number, string>;
+  search: (query: string, api: Api) => Promise<Hit[]>;
+};
 
 const text = z.string().catch("");
 const results = z.array(
@@ -38,6 +47,7 @@ const posts = z.object({
 
 const SERVICES: Record<Name, Service> = {
   searxng: {
+    meanings: { 403: "Check that its search.formats has json." },
     search: async (q, { call }) => (await call("search", { q, format: "json" }, z.object({ results }))).results,
   },
   brave: {
@@ -52,6 +62,7 @@ const SERVICES: Record<Name, Service> = {
   tavily: {
     usualUrl: "https://api.tavily.com",
     keyVariable: "TAVILY_API_KEY",
+    meanings: { 432: USED_UP, 433: USED_UP },
     async search(query, { call, key }): Promise<Hit[]> {
       const request = { headers: { authorization: `Bearer ${key}` }, json: { query, max_results: RESULTS } };
       return (await call("search", {}, z.object({ results }), request)).results;
@@ -59,6 +70,7 @@ const SERVICES: Record<Name, Service> = {
   },
   wikipedia: {
     usualUrl: "https://en.wikipedia.org",
+    atOnce: 3,
     async search(srsearch, { call, base }): Promise<Hit[]> {
       const params = { action: "query", list: "search", srsearch, srlimit: RESULTS / 2, format: "json" };
       return (await call("w/api.php", params, articles)).query.search.map(({ title, snippet }) => ({
@@ -70,6 +82,7 @@ const SERVICES: Record<Name, Service> = {
   },
   stackexchange: {
     usualUrl: "https://api.stackexchange.com",
+    meanings: { 400: "It does that once an address has made its 300 requests of the day." },
     /** The site turns crawlers away, so the answers come from the API too. */
     async search(q, { call, pause }): Promise<Hit[]> {
       const get = async (path: string, params: object): Promise<z.infer<typeof posts>["items"]> => {
@@ -103,7 +116,8 @@ export function searchServices({ research }: Settings, traffic: Traffic, urgent 
     name,
     async search({ query }, signal): Promise<Hit[]> {
       const api = apiOf(name, research[`${name}Url`], traffic, { signal, urgent });
-      const hits = await SERVICES[name].search(headline(query, MAX_QUERY_LENGTH), api);
+      const words = headline(query, MAX_QUERY.characters).split(" ", MAX_QUERY.words);
+      const hits = await SERVICES[name].search(words.join(" "), api);
       // Nothing from outside may pass for a path on this machine.
       return hits.filter(({ location }) => /^https?:\/\//i.test(location)).slice(0, RESULTS);
     },
@@ -116,13 +130,14 @@ function apiOf(
   traffic: Traffic,
   order: Pick<Request, "signal"> & { urgent: boolean },
 ): Api {
-  const { usualUrl = "", keyVariable } = SERVICES[name];
+  const { usualUrl = "", keyVariable, atOnce, meanings } = SERVICES[name];
   const [base, key] = [(ownUrl || usualUrl).replace(/(\/search)?\/*$/, ""), keyOf(name)];
   const setting = `research.${name}Url in settings.json`;
   if (!/^https?:\/\//i.test(base) || !URL.canParse(base)) {
     throw new Failure("invalid", `Set ${setting} to an address that starts with http:// or https://.`);
   }
   if (keyVariable && !key) throw new Failure("auth", `${keyVariable} is not set.`);
+  if (atOnce) traffic.narrow(new URL(base), atOnce);
   return {
     base,
     key,
@@ -135,10 +150,9 @@ function apiOf(
       const { status, body } = await traffic.send({ ...more, ...order, url, headers, named: ownUrl ? [base] : [] });
       const parsed = schema.safeParse(parseJson(body.toString()));
       if (parsed.success) return parsed.data;
-      const check =
-        name === "searxng" && status === 403 ? "that its search.formats has json" : (keyVariable ?? setting);
+      const usual = status === 429 ? USED_UP : status >= 500 ? "Try again later." : `Check ${keyVariable ?? setting}.`;
       const answer = status < 300 ? "gave no search results" : `answered ${status}`;
-      throw new Failure("search_failed", `${url.host} ${answer}. Check ${check}.`);
+      throw new Failure("search_failed", `${url.host} ${answer}. ${meanings?.[status] ?? usual}`);
     },
   };
 }
