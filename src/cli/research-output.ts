@@ -3,6 +3,13 @@ import type { Job, JobResult, Progress } from "../research/protocol.ts";
 import { describeAmounts } from "../research/spending.ts";
 import { headline } from "../text/display.ts";
 
+/** Resolves with the exit code. */
+export async function print<T>(value: T, text: (value: T) => string, { json }: { json?: boolean }): Promise<number> {
+  const output = json ? `${JSON.stringify(value, null, 2)}\n` : text(value);
+  await new Promise((written) => process.stdout.write(output, written));
+  return 0;
+}
+
 /** A finished job's report, or else its id on a line of its own, and how it stands. */
 export function jobText({ id, state, spent, reportPath, report }: JobResult): string {
   if (report) return report.markdown;

@@ -6,16 +6,16 @@ import { Supervisor } from "../actors/supervisor.ts";
 import { gatewayChild } from "../gateway/protocol.ts";
 import { McpHub } from "../mcp/hub.ts";
 import { extensionsFor } from "../plugins/load.ts";
-import { type JobRequest, newJobId } from "../research/protocol.ts";
+import { type JobRequest, type JobResult, newJobId } from "../research/protocol.ts";
 import { openLog } from "../settings/log.ts";
 import { checkedOptions } from "./options.ts";
 import { superviseResearch, usualModel } from "./research-grant.ts";
-import { jobText, listText, ProgressLine } from "./research-output.ts";
+import { jobText, ProgressLine, print } from "./research-output.ts";
 
 const WIND_UP_MS = 2_000;
 const INTERRUPTED = 130;
 
-export type ResearchCommand = "start" | "list" | "show" | "resume" | "cancel";
+export type ResearchCommand = "start" | "resume" | "cancel";
 
 type Options = AgentOptions & {
   json?: boolean;
@@ -38,21 +38,18 @@ export async function runResearch(command: ResearchCommand, argument: string, op
   const interrupt = new Scope();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interrupt.cancel());
 
-  const print = async <T>(value: T, text: (value: T) => string): Promise<number> => {
+  const show = (job: JobResult): Promise<number> => {
     progress.clear();
-    const output = options.json ? `${JSON.stringify(value, null, 2)}\n` : text(value);
-    await new Promise((written) => process.stdout.write(output, written));
-    return 0;
+    return print(job, jobText, options);
   };
   const id = command === "start" ? newJobId() : argument.trim();
   try {
-    if (command === "list") return await print(await research.call("list", {}), listText);
-    if (command === "show" || command === "cancel") return await print(await research.call(command, { id }), jobText);
+    if (command === "cancel") return await show(await research.call(command, { id }));
     if (command === "start") await research.call("create", await requestOf(id, argument, options));
-    if (options.detach) return await print(await research.call("detach", { id }), jobText);
+    if (options.detach) return await show(await research.call("detach", { id }));
     progress.begin(id);
     const job = await research.call("run", { id }, { signal: interrupt, onItem: (step) => progress.show(step) });
-    await print(job, jobText);
+    await show(job);
     return job.state === "done" ? 0 : 1;
   } catch (error) {
     progress.clear();

@@ -8,14 +8,18 @@ function positive(text: string): number {
 
 export function defineResearch(program: Command): void {
   const research = program.command("research").description("research a question, and write a report with sources");
-  const define = (name: ResearchCommand, argument: string, description: string): Command =>
+  const define = (name: ResearchCommand | "list" | "show", argument: string, description: string): Command =>
     research
       .command(`${name} ${argument}`)
       .description(description)
       .option("--json", "print the result as JSON")
       .action(async function (this: Command) {
-        const { runResearch } = await import("../research.ts");
-        process.exit(await runResearch(name, this.args.join(" "), this.optsWithGlobals()));
+        const [argument, options] = [this.args.join(" "), this.optsWithGlobals()];
+        process.exit(
+          name === "list" || name === "show"
+            ? await (await import("../research-look.ts")).lookAtJobs(name, argument, options)
+            : await (await import("../research.ts")).runResearch(name, argument, options),
+        );
       });
   const detach = ["--detach", "go on in the background, and print the job's id"] as const;
 

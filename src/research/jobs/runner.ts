@@ -99,6 +99,8 @@ export class Runner {
       clearInterval(watch);
       steps.close();
       this.#working.delete(job.id);
+      // A step that was logged just after the job was erased has made its folder again.
+      if (!job.has("spec")) job.erase();
     }
   }
 }
