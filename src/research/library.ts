@@ -1,5 +1,4 @@
 /** The pages of one job. Each is read once, and its text is kept, for ranking and for checking quotations. */
-import { createHash } from "node:crypto";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import * as z from "zod";
@@ -7,6 +6,7 @@ import { cancellation, type Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
 import { judge, type Policy } from "../permissions/judge.ts";
 import { storing } from "../settings/home.ts";
+import { digest } from "../text/digest.ts";
 import { headline } from "../text/display.ts";
 import type { Assignment } from "./jobs/runner.ts";
 import { MAX_DOCUMENT_BYTES } from "./net/download.ts";
@@ -110,7 +110,7 @@ export class Library {
   }
 
   #pathOf(location: string): string {
-    return join(this.#job.pagesFolder, `${createHash("sha256").update(location).digest("hex").slice(0, 24)}.txt`);
+    return join(this.#job.pagesFolder, `${digest(location)}.txt`);
   }
 }
 
