@@ -1,10 +1,10 @@
 /** A prompt's blocks as the model's. */
+
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../actors/failure.ts";
+import { imageBlock } from "../store/images.ts";
 import { type Block, textBlock } from "../store/messages.ts";
-
-const IMAGE_TYPES = new Set(["image/png", "image/jpeg", "image/gif", "image/webp"]);
 
 /** Put there by a proxy, and not the user's words. */
 export function isInjected({ _meta }: ContentBlock): boolean {
@@ -37,8 +37,8 @@ function blockOf(block: ContentBlock): Block {
           `<attachment from=${place}>\n${resource.text.replaceAll("</attachment", "<\\/attachment")}\n</attachment>`,
         );
       }
-      if (IMAGE_TYPES.has(resource.mimeType ?? "")) return image(resource.mimeType ?? "", resource.blob);
-      return textBlock(`[The user attached ${place}, which is binary and cannot be shown.]`);
+      const binary = textBlock(`[The user attached ${place}, which is binary and cannot be shown.]`);
+      return imageBlock(resource.mimeType ?? "", resource.blob) ?? binary;
     }
     case "audio":
       throw new Failure("invalid", "cortex does not take audio. Send text instead.");
@@ -46,8 +46,8 @@ function blockOf(block: ContentBlock): Block {
 }
 
 function image(mimeType: string, data: string): Block {
-  const type = mimeType.toLowerCase().replace("image/jpg", "image/jpeg");
-  if (IMAGE_TYPES.has(type)) return { type: "image", image: { media_type: type, data } };
+  const block = imageBlock(mimeType, data);
+  if (block) return block;
   throw new Failure("invalid", `Models do not take ${mimeType} images. Send PNG, JPEG, GIF or WebP.`);
 }
 

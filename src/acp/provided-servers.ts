@@ -3,13 +3,11 @@ import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
+import { admittedOverAcp } from "../mcp/admission.ts";
 import type { Offer } from "../mcp/attachment.ts";
 import { allPages, catalogue } from "../mcp/catalogue.ts";
-import { type McpRequest, SERVER_ERROR, STATELESS_REVISION } from "../mcp/protocol.ts";
-import { admittedOverAcp } from "../plugins/servers.ts";
+import { CLIENT_INFO, type McpRequest, SERVER_ERROR, STATELESS_REVISION } from "../mcp/protocol.ts";
 import type { Editor } from "./editor.ts";
-
-declare const CORTEX_VERSION: string;
 
 const LIST_TIMEOUT_MS = 5_000;
 
@@ -28,7 +26,7 @@ const answer = z.object({ result: z.unknown().optional(), error: z.object({ mess
 /** The inner protocol is the stateless revision, so each request says this. */
 const ENVELOPE = {
   "io.modelcontextprotocol/protocolVersion": STATELESS_REVISION,
-  "io.modelcontextprotocol/clientInfo": { name: "cortex", version: CORTEX_VERSION },
+  "io.modelcontextprotocol/clientInfo": CLIENT_INFO,
   "io.modelcontextprotocol/clientCapabilities": {},
 };
 

@@ -3,13 +3,13 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Failure, isFailure } from "../actors/failure.ts";
 import { HOW_TO_KEEP_SECRETS } from "../credentials/vault.ts";
+import { checkNotEnforced } from "../mcp/admission.ts";
 import { bindingOf, type Definition, understand } from "../mcp/definition.ts";
 import { migrate as moveToVault } from "../mcp/migration.ts";
 import { changeBlob, forgetServer, logOut } from "../mcp/secrets.ts";
 import { findServer, listServers } from "../mcp/sources.ts";
 import { entriesIn, MCP_PATH, readDisabled, setDisabled } from "../mcp/user-files.ts";
 import { isReference } from "../mcp/variables.ts";
-import { checkNotEnforced } from "../plugins/servers.ts";
 import { editJsonFile } from "../settings/edit-file.ts";
 import { type Addition, readAddition } from "./mcp-add-words.ts";
 import { say } from "./say.ts";
@@ -122,7 +122,7 @@ async function switchServer(name: string, disabled: boolean): Promise<void> {
   await checkNotEnforced(name);
   // One that only an editor defines can have been disabled from there.
   const listing = await listServers();
-  if (disabled || !(await readDisabled()).has(name)) findServer(listing, name);
+  if (disabled || !(await readDisabled())(name)) findServer(listing, name);
   await setDisabled(name, disabled);
   say(`${disabled ? "Disabled" : "Enabled"} ${name}.`);
 }

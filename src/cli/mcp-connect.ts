@@ -101,11 +101,8 @@ export async function login(name: string, options: Options): Promise<void> {
   const { transport, definition, stored } = findServer(await listServers(), name);
   if (transport === "stdio")
     throw new Failure("invalid", `${name} is a stdio server, which has no login. It takes its keys from env.`);
-  if (
-    [...Object.keys(definition?.headers ?? {}), ...(stored?.headers ?? [])].some((header) =>
-      /^authorization$/i.test(header),
-    )
-  ) {
+  const headers = [...Object.keys(definition?.headers ?? {}), ...(stored?.headers ?? [])];
+  if (headers.some((header) => /^authorization$/i.test(header))) {
     throw new Failure("invalid", `${name} has an Authorization header, which takes the place of a login.`);
   }
   const { warnings = [] } = await withServers({ ...options, only: [name], loginAnew: true }, connected);

@@ -1,7 +1,7 @@
 import { Scope, type Signal } from "../actors/cancellation.ts";
 import { Failure, isFailure } from "../actors/failure.ts";
 import type { ServerFile } from "../plugins/extensions.ts";
-import { checkNotEnforced } from "../plugins/servers.ts";
+import { checkNotEnforced } from "./admission.ts";
 import type { Catalogue } from "./catalogue.ts";
 import type { Entry } from "./definition.ts";
 import type { McpHub } from "./hub.ts";
@@ -45,10 +45,12 @@ export class Attachment {
   constructor(hub: McpHub, wishes: Wishes, user: User) {
     this.#hub = hub;
     this.#wishes = wishes;
-    this.#user = {
-      ...user,
-      tell: (text, urgent) => this.#told.has(text) || (this.#told.add(text) && user.tell(text, urgent)),
+    const tell: User["tell"] = (text, urgent) => {
+      if (this.#told.has(text)) return;
+      this.#told.add(text);
+      user.tell(text, urgent);
     };
+    this.#user = { ...user, tell };
     this.#unwatch = hub.watch(() => void this.refresh());
     void this.refresh();
   }
@@ -82,9 +84,7 @@ export class Attachment {
   /** Resolves when no server is on its way up, logins included. */
   async settled(signal: Signal): Promise<void> {
     await this.refresh();
-    await Promise.all(
-      [...this.#servers.values()].map((server) => server.until(() => !/connecting/.test(server.status), signal)),
-    );
+    await Promise.all([...this.#servers.values()].map((server) => server.until(() => !server.isOnItsWay, signal)));
   }
 
   status(): ServerStatus[] {
@@ -150,9 +150,9 @@ export class Attachment {
       !(hasAllOwn && source === "user") && !servers.some((it) => it.name === name);
     const kept = problems.length > 0 ? this.#listing.servers.filter(isUnknown) : [];
     const listed = [...servers, ...kept].filter(({ name }) => !only || only.includes(name));
-    if (this.#isClosed || listed.length + problems.length + this.#listing.servers.length + this.problems.length === 0)
-      return;
-    this.#listing = { servers: listed, problems };
+    const listing = { servers: listed, problems };
+    if (this.#isClosed || (isEmpty(listing) && isEmpty(this.#listing))) return;
+    this.#listing = listing;
     for (const problem of [...problems, ...listed.flatMap(complaintsOf)]) this.#user.tell(problem);
 
     const wanted = new Map(
@@ -177,6 +177,8 @@ export class Attachment {
     this.#user.changed();
   }
 }
+
+const isEmpty = ({ servers, problems }: Listing): boolean => servers.length === 0 && problems.length === 0;
 
 function complaintsOf({ name, problem, warnings, disabled }: Listed): string[] {
   return disabled ? [] : [...(problem ? [problem] : []), ...warnings].map((text) => `MCP server ${name}: ${text}`);

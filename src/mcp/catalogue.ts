@@ -71,7 +71,8 @@ export async function allPages(
   key: string,
   fetchPage: (params: { cursor?: string }) => Promise<unknown>,
 ): Promise<unknown[]> {
-  const [pages, seen] = [[] as unknown[], new Set<string | undefined>()];
+  const pages: unknown[] = [];
+  const seen = new Set<string | undefined>();
   for (let cursor: string | undefined; !seen.has(cursor) && seen.size < MAX_PAGES; ) {
     seen.add(cursor);
     const result = page.safeParse(await fetchPage({ cursor })).data;

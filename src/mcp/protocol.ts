@@ -3,6 +3,10 @@ import type { Call, Done, Stream } from "../actors/protocol.ts";
 import type { Catalogue } from "./catalogue.ts";
 import type { Definition } from "./definition.ts";
 
+declare const CORTEX_VERSION: string;
+
+export const CLIENT_INFO = { name: "cortex", version: CORTEX_VERSION };
+
 export const HUB = "mcp-hub";
 
 export const CONNECT_TIMEOUT_MS = 300_000;

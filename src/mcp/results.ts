@@ -1,6 +1,8 @@
 /** What servers and editors answer with, read leniently, as text and images. */
+
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
+import { imageBlock } from "../store/images.ts";
 import type { ImageBlock } from "../store/messages.ts";
 import { describeIssues } from "../text/json.ts";
 
@@ -15,15 +17,18 @@ const part = z.object({
   description: text,
   data: text,
   ...resource.shape,
-  resource: resource.optional(),
+  resource: resource.nullish(),
 });
 
+/** Servers in Go and Java write an empty list as null. */
+const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.preprocess((items) => items ?? [], z.array(item));
+
 const result = z.object({
-  content: z.array(part).default([]),
+  content: list(part),
   /** Of `resources/read`. */
-  contents: z.array(resource).default([]),
+  contents: list(resource),
   /** Of `prompts/get` and of a request for sampling. */
-  messages: z.array(z.object({ content: z.union([z.array(part), part]) })).default([]),
+  messages: list(z.object({ content: z.union([z.array(part), part]) })),
   structuredContent: z.unknown().optional(),
   isError: z.boolean().nullish(),
 });
@@ -39,15 +44,17 @@ export function readResult(answer: unknown): Result {
     const base64 = data ?? blob;
     if (text !== undefined) return text;
     if (base64 === undefined) return `[${[type, name, uri, description].filter(Boolean).join(" ")}]`;
-    if (!/^image\/(png|jpeg|gif|webp)$/.test(mimeType) || base64.length > MAX_IMAGE_LENGTH) {
-      return `[${Math.round(base64.length * 0.75)} bytes of ${mimeType || "binary data"}${uri ? ` from ${uri}` : ""}, which cannot be shown.]`;
+    const image = imageBlock(mimeType, base64);
+    if (!image || base64.length > MAX_IMAGE_LENGTH) {
+      const what = `${Math.round(base64.length * 0.75)} bytes of ${mimeType || "binary data"}`;
+      return `[${what}${uri ? ` from ${uri}` : ""}, which cannot be shown.]`;
     }
-    images.push({ type: "image", image: { media_type: mimeType, data: base64 } });
+    images.push(image);
     return [];
   };
   const texts = [...data.content, ...data.contents, ...data.messages.flatMap(({ content }) => content)].flatMap(textOf);
   // Most servers repeat the structured result as text, or only wrap their text in it.
-  const structured = JSON.stringify(data.structuredContent);
+  const structured = JSON.stringify(data.structuredContent ?? undefined);
   const squeezed = (json: string): string => json.replace(/\s/g, "");
   const isRepeated = (text: string): boolean =>
     squeezed(text) === squeezed(structured) ||

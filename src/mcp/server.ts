@@ -81,6 +81,10 @@ export class Server {
     return state === "failed" ? "failed" : "not_started";
   }
 
+  get isOnItsWay(): boolean {
+    return this.status === "connecting" || this.status === "reconnecting";
+  }
+
   /** Resolves once `test` holds, which is tried at each change. */
   until(test: () => boolean, signal: Signal): Promise<void> {
     return new Promise((resolve, reject) => {
@@ -103,7 +107,7 @@ export class Server {
     const end = this.#calls.begin(user, scope, toolTimeoutMs(this.args.definition.timeout));
     let isSent = false;
     const send = async (): Promise<unknown> => {
-      await this.until(() => !/connecting/.test(this.status), scope);
+      await this.until(() => !this.isOnItsWay, scope);
       isSent = true;
       return this.#actor.call("request", request, { signal: scope, onItem: onProgress });
     };
@@ -147,14 +151,16 @@ export class Server {
       this.warnings.add(news.text);
     } else {
       this.#awaitLogin(news.url);
-      if (news.url) this.#tell(loginAdvice(name, news.url, news.opened), !news.opened);
-      if (news.url) this.args.login = { mayOpenBrowser: false, anew: false };
+      if (news.url) {
+        this.#tell(loginAdvice(name, news.url, news.opened), !news.opened);
+        this.args.login = { mayOpenBrowser: false, anew: false };
+      }
     }
     this.#changed();
   }
 
   /** Connects again now, as if for the first time. */
-  reconnect(login = { mayOpenBrowser: true, anew: false }): void {
+  reconnect(login: ServerArgs["login"]): void {
     this.args.login = login;
     this.#hasConnected &&= this.status !== "failed";
     this.#isHopeless = false;
@@ -201,8 +207,10 @@ export class Server {
     if (status === "connected" || status === "failed")
       this.connectMs ??= Math.round(performance.now() - this.startedMs);
     if (this.#child.state !== "starting") this.#awaitLogin(undefined);
-    if (status === "connected") [this.#hasConnected, this.error] = [true, undefined];
-    else if (status !== "connecting") this.error ??= this.#child.status.lastError;
+    if (status === "connected") {
+      this.#hasConnected = true;
+      this.error = undefined;
+    } else if (status !== "connecting") this.error ??= this.#child.status.lastError;
     if (status === "failed") {
       this.#failedMs = Date.now();
       this.#tell(`The MCP server ${this.args.definition.name} has failed: ${this.error}`);
@@ -212,7 +220,8 @@ export class Server {
 
   #awaitLogin(url: string | undefined): void {
     this.loginUrl = url;
-    this.#calls[url ? "pause" : "resume"]("login");
+    if (url) this.#calls.pause("login");
+    else this.#calls.resume("login");
   }
 
   #tell(text: string, urgent?: boolean): void {
@@ -220,7 +229,8 @@ export class Server {
   }
 
   #changed(): void {
-    for (const listener of [...this.#onState, ...[...this.users].map((user) => user.changed)]) listener();
+    for (const listener of [...this.#onState]) listener();
+    for (const user of [...this.users]) user.changed();
   }
 }
 

@@ -2,9 +2,10 @@
 import { Failure, isFailure } from "../actors/failure.ts";
 import type { ServerFile } from "../plugins/extensions.ts";
 import { serversOfCommandLine } from "../plugins/load.ts";
-import { blockOf, enforcedEntries, extensionEntries } from "../plugins/servers.ts";
 import { readManaged } from "../settings/managed.ts";
+import { blockOf } from "./admission.ts";
 import { type Entry, type Understood, understand } from "./definition.ts";
+import { enforcedEntries, extensionEntries } from "./other-files.ts";
 import { describeStored, type StoredFacts } from "./secrets.ts";
 import { MCP_PATH, offSwitchOf, readDisabled, readUserEntries } from "./user-files.ts";
 
@@ -45,31 +46,26 @@ export async function listServers(fromEditor: Entry[] = [], files?: ServerFile[]
   for (const file of files ?? (await serversOfCommandLine()))
     others.push(...((await orNone(extensionEntries(file))) ?? []));
   const servers = new Map<string, Listed>();
-  const disabled = others.length > 0 ? await orNone(readDisabled()) : new Set<string>();
+  const isDisabled = others.length > 0 ? await orNone(readDisabled()) : () => false;
   // While nobody can tell which are disabled, none starts.
-  for (const entry of [...policy.enforced, ...(disabled ? others : [])]) {
-    const holder = servers.get(entry.name);
+  for (const entry of [...policy.enforced, ...(isDisabled ? others : [])]) {
+    const { name, source } = entry;
+    const holder = servers.get(name);
     if (holder && (!holder.blocked || holder.source === "enforced")) continue;
     const meaning = understood.get(entry) ?? understand(entry);
     understood.set(entry, meaning);
+    const { definition, transport } = meaning;
     const problem = blockOf(policy.managed, entry, meaning);
     if (problem) {
-      servers.set(
-        entry.name,
-        holder ?? { ...entry, transport: meaning.transport, warnings: [], problem, disabled: true, blocked: true },
-      );
+      if (!holder) servers.set(name, { ...entry, transport, warnings: [], problem, disabled: true, blocked: true });
       continue;
     }
-    const { own: stored, warning } = (meaning.definition && (await orNone(describeStored(meaning.definition)))) ?? {};
-    servers.set(entry.name, {
-      ...entry,
-      ...meaning,
-      warnings: warning && entry.source === "user" ? [...meaning.warnings, warning] : meaning.warnings,
-      disabled: (entry.source !== "enforced" && disabled?.has(entry.name)) || offSwitchOf(entry) !== undefined,
-      stored,
-    });
+    const { own: stored, warning } = (definition && (await orNone(describeStored(definition)))) ?? {};
+    const warnings = warning && source === "user" ? [...meaning.warnings, warning] : meaning.warnings;
+    const disabled = (source !== "enforced" && isDisabled?.(name)) || offSwitchOf(entry) !== undefined;
+    servers.set(name, { ...entry, ...meaning, warnings, disabled, stored });
   }
-  return { servers: [...servers.values()], problems: [...problems], hasAllOwn: Boolean(own && disabled) };
+  return { servers: [...servers.values()], problems: [...problems], hasAllOwn: Boolean(own && isDisabled) };
 }
 
 export function findServer({ servers, problems }: Listing, name: string): Listed {

@@ -1,8 +1,10 @@
 /** The servers' tools as a model is offered them. */
+
 import type { ToolOffer } from "../gateway/protocol.ts";
 import { clip } from "../text/display.ts";
 import type { Offer } from "./attachment.ts";
 import type { McpTool } from "./catalogue.ts";
+import { objectSchema } from "./input-schema.ts";
 import { fittingName, fullName } from "./names.ts";
 
 const MAX_DESCRIPTION_LENGTH = 4_000;
@@ -37,38 +39,4 @@ export function namedTools(offers: Offer[], otherNames: string[] = []): NamedToo
       };
     });
   });
-}
-
-/** Providers take only a plain object at the top of a schema, so alternatives there are merged into one. */
-function objectSchema(schema: Record<string, unknown>): Record<string, unknown> {
-  const { $schema: _, oneOf, anyOf, allOf, not: _not, enum: _enum, ...rest } = schema;
-  const resolved = (branch: unknown): Record<string, unknown> => {
-    const [, holder = "", name = ""] = /^#\/([^/]+)\/([^/]+)$/.exec(Object(branch).$ref) ?? [];
-    return Object(Object(schema[holder])[name] ?? branch);
-  };
-  const branches = (list: unknown): Record<string, unknown>[] => (Array.isArray(list) ? list.map(resolved) : []);
-  const [all, choices] = [
-    [rest, ...branches(allOf)],
-    [...branches(oneOf), ...branches(anyOf)],
-  ];
-
-  const forms = new Map<string, Set<string>>();
-  for (const [name, form] of [...all, ...choices].flatMap(({ properties }) => Object.entries(Object(properties)))) {
-    forms.set(name, (forms.get(name) ?? new Set<string>()).add(JSON.stringify(form)));
-  }
-  const properties = [...forms].map(([name, texts]) => {
-    const [first, ...others] = [...texts].map((text) => JSON.parse(text));
-    return [name, others.length > 0 ? { anyOf: [first, ...others] } : first];
-  });
-  const requiredBy = ({ required }: Record<string, unknown>): unknown[] => (Array.isArray(required) ? required : []);
-  const inEveryChoice = requiredBy(choices[0] ?? {}).filter((name) =>
-    choices.every((it) => requiredBy(it).includes(name)),
-  );
-  const required = [...new Set([...all.flatMap(requiredBy), ...inEveryChoice])];
-  return {
-    ...rest,
-    type: "object",
-    properties: Object.fromEntries(properties),
-    required: required.length > 0 ? required : undefined,
-  };
 }

@@ -60,10 +60,14 @@ function disabledIn(file: JsonFile): { marks: { name: string; at: JsonPath }[]; 
   };
 }
 
-export const readDisabled: () => Promise<Set<string>> = changingFile(
-  DISABLED_PATH,
-  (file) => new Set(file.text === "" ? [] : disabledIn(file).marks.map(({ name }) => name)),
-);
+/** As in permission rules, a name counts in any letter case. */
+const isSameName = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase();
+
+/** Gives the test of whether the file names a server. */
+export const readDisabled: () => Promise<(name: string) => boolean> = changingFile(DISABLED_PATH, (file) => {
+  const marks = file.text === "" ? [] : disabledIn(file).marks;
+  return (name: string) => marks.some((mark) => isSameName(mark.name, name));
+});
 
 /** The field by which other hosts switch a server off in its own entry, if this one has it. */
 export function offSwitchOf({ raw }: Entry): string | undefined {
@@ -75,7 +79,7 @@ export async function setDisabled(name: string, disabled: boolean): Promise<void
   const { editJsonFile } = await import("../settings/edit-file.ts");
   await editJsonFile(DISABLED_PATH, (file) => {
     const { marks, add } = disabledIn(file);
-    const own = marks.filter((mark) => mark.name === name);
+    const own = marks.filter((mark) => isSameName(mark.name, name));
     if (disabled) return own.length > 0 ? [] : [add(name)];
     return own.reverse().map(({ at }) => ({ at }));
   });

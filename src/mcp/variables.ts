@@ -1,6 +1,6 @@
-/** `${VAR}`, `${VAR:-default}` and `$VAR`, from cortex's own environment. */
+/** `${VAR}`, `${VAR:-default}` and `$VAR`, from cortex's own environment. VS Code and Cursor write `${env:VAR}`. */
 
-const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}|\$([A-Za-z_]\w*)/g;
+const REFERENCE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}|\$([A-Za-z_]\w*)/g;
 
 /** `values` are what came from the environment, and so may be secrets. */
 export type Expansion = { value: unknown; unset: string[]; values: string[] };
@@ -23,5 +23,5 @@ export function expand(value: unknown): Expansion {
 
 /** False for a password that merely has a dollar sign in it. */
 export function isReference(text: string): boolean {
-  return /\$\{[A-Za-z_]\w*(\}|:-)|(^|\s)\$[A-Z_][A-Z\d_]*\b/.test(text) || expand(text).value !== text;
+  return /\$\{(env:)?[A-Za-z_]\w*(\}|:-)|(^|\s)\$[A-Z_][A-Z\d_]*\b/.test(text) || expand(text).value !== text;
 }

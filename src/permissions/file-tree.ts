@@ -25,17 +25,11 @@ function expandBraces(word: string): string[] {
 export function expand(word: string, cwd: string): string[] {
   return expandBraces(word).flatMap((pattern) => {
     let paths = [pattern.startsWith("/") ? "" : cwd];
-    for (const part of pattern
-      .replace(/\[[^/\]]+\]/g, "?")
-      .split("/")
-      .filter(Boolean)) {
+    const parts = pattern.replace(/\[[^/\]]+\]/g, "?").split("/");
+    for (const part of parts.filter(Boolean)) {
       const matches = (name: string): boolean => (part.startsWith(".") || !name.startsWith(".")) && fits(part, name);
       const names = (path: string): string[] =>
-        /[*?]/.test(part)
-          ? entriesOf(path)
-              .map(({ name }) => name)
-              .filter(matches)
-          : [part];
+        /[*?]/.test(part) ? entriesOf(path).flatMap(({ name }) => (matches(name) ? name : [])) : [part];
       paths = paths.flatMap((path) => names(path).map((name) => `${path}/${name}`)).slice(0, MAX_MATCHES);
     }
     return paths;

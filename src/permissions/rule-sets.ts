@@ -30,7 +30,8 @@ export function ruleSetsIn(file: JsonFile, source: string, at: JsonPath = []): R
   const read = <T>(key: string, schema: z.ZodType<T>): T => checked(file, schema, [...at, key]);
   const own = { source, allow: [] as string[], ask: [] as string[], deny: [] as string[] };
   const others: RuleSet[] = [];
-  let [listed, mode]: [string[], string | undefined] = [[], undefined];
+  let listed: string[] = [];
+  let mode: string | undefined;
 
   for (const [key, value] of Object.entries(checked(file, z.looseObject({}).nullish(), at) ?? {})) {
     const name = key.trim().toLowerCase();
@@ -42,8 +43,8 @@ export function ruleSetsIn(file: JsonFile, source: string, at: JsonPath = []): R
       for (const [folder, inner] of entriesOf(value)) others.push(inFolder(source, folder, cachedAnswers(inner)));
     } else if (isAbsolute(expandTilde(key))) others.push(inFolder(source, key, answersByTool(value)));
   }
-  const only =
-    mode === "deny" ? [...listed, ...own.allow, ...own.ask] : mode !== "ask" && listed.length > 0 ? listed : undefined;
+  let only = mode !== "ask" && listed.length > 0 ? listed : undefined;
+  if (mode === "deny") only = [...listed, ...own.allow, ...own.ask];
   if (mode) own.allow.push(...listed, ...(mode === "allow" ? ["*"] : []));
   return [{ ...own, only }, ...others];
 }

@@ -45,7 +45,9 @@ function matches(pattern: string, { protocol, hostname, port, pathname, search }
       ? denies || port === "" || host.endsWith("*")
       : fits(wantedPort, port || (protocol === "https:" ? "443" : "80"));
   const decoded = attempt(() => decodeURIComponent(pathname)) ?? pathname;
-  const paths = denies ? [pathname, decoded.replace(/\/+/g, "/")] : /\/\.\.(\/|$)/.test(decoded) ? [] : [pathname];
+  // An encoded `..` may lead anywhere once the server has decoded it.
+  if (!denies && /\/\.\.(\/|$)/.test(decoded)) return false;
+  const paths = denies ? [pathname, decoded.replace(/\/+/g, "/")] : [pathname];
   return (
     (denies || fits(`${scheme}:`, protocol)) &&
     fits(host, hostname.replace(/\.$/, "")) &&

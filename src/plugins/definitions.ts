@@ -12,7 +12,8 @@ import type { AgentKind } from "../tools/task.ts";
 import type { Prompt } from "./extensions.ts";
 import { readMarkdown } from "./markdown.ts";
 
-export type Sort = "skills" | "commands" | "agents";
+export const SORTS = ["skills", "commands", "agents"] as const;
+export type Sort = (typeof SORTS)[number];
 
 const MAX_DEPTH = 3;
 const DESCRIPTION_LENGTH = 1024;

@@ -1,29 +1,23 @@
-/** Goes through every source of extensions, the strongest first. The first to use a name keeps it. */
+/** Goes through every source of extensions, the strongest first. */
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
-import { errnoOf, Failure, messageOf } from "../actors/failure.ts";
-import { isWithin, realPath } from "../permissions/paths.ts";
-import { admits, checkPlugin, type Origin } from "../permissions/restrictions.ts";
+import { join } from "node:path";
+import { realPath } from "../permissions/paths.ts";
+import type { Origin } from "../permissions/restrictions.ts";
 import { cortexHome } from "../settings/home.ts";
 import type { Managed } from "../settings/managed.ts";
 import { readJsonFile } from "../settings/settings-file.ts";
 import { isTrusted } from "../settings/trust.ts";
-import { definitionFiles, readDefinition, type Sort } from "./definitions.ts";
-import { type ExtensionOptions, type Extensions, noExtensions, withRoot } from "./extensions.ts";
+import { Collection } from "./collection.ts";
+import { SORTS } from "./definitions.ts";
+import type { ExtensionOptions, Extensions } from "./extensions.ts";
 import { hooksIn } from "./hook-files.ts";
 import { foldersIn, installedPlugins } from "./installed.ts";
 import { type Layer, readLayer, readProfile } from "./layers.ts";
-import { contentsOf, readPlugin } from "./plugin.ts";
-import type { Repository } from "./repositories.ts";
 import { folderOf, parseSource } from "./sources.ts";
 
-const SORTS = ["skills", "commands", "agents"] as const;
 const PROJECT_SETTINGS = [".cortex/settings.local.json", ".cortex/settings.json"];
 const PROJECT_PLUGINS = [".cortex/plugins", ".claude/plugins"];
-
-/** `untrusted` is the project that the place is in, if the user has not trusted that. */
-type Provenance = { origin: Origin; root?: string; untrusted?: string };
 
 /**
  * A settings file that cannot be read fails, as does what the command line names, since going on could be less safe.
@@ -96,69 +90,4 @@ export async function discover(
   for (const { source, base, origin } of plugins)
     await collection.tolerating(() => collection.addPlugin(parseSource(source, base), origin));
   return found;
-}
-
-class Collection {
-  readonly found = noExtensions();
-  readonly #managed: Managed | undefined;
-  /** As `sort name`. */
-  readonly #taken = new Set<string>();
-
-  constructor(managed: Managed | undefined) {
-    this.#managed = managed;
-  }
-
-  async tolerating(work: () => Promise<void>): Promise<void> {
-    try {
-      await work();
-    } catch (error) {
-      if (!(error instanceof Failure) && !errnoOf(error)) throw error;
-      this.found.notices.push(`Left out: ${messageOf(error)}`);
-    }
-  }
-
-  async addPlugin(source: string | Repository, from: Origin): Promise<void> {
-    const origin = from === "user" && typeof source !== "string" ? "remote" : from;
-    const plugin = await readPlugin(await folderOf(source));
-    const { name, root } = plugin;
-    await checkPlugin(origin, name);
-    if (!this.#takes("plugin", name)) return;
-    const contents = await contentsOf(plugin, this.found.notices);
-    this.found.hooks.push(...contents.hooks);
-    this.found.servers.push(...contents.servers);
-    for (const sort of SORTS) await this.addDefinitions(sort, contents[sort], { origin, root });
-  }
-
-  async addDefinitions(sort: Sort, places: string[], provenance: Provenance): Promise<void> {
-    for (const path of places.flatMap((place) => definitionFiles(sort, place))) {
-      await this.tolerating(() => this.#addDefinition(sort, path, provenance));
-    }
-  }
-
-  async #addDefinition(sort: Sort, path: string, { origin, root, untrusted }: Provenance): Promise<void> {
-    const real = realPath(path);
-    // A repository must not be able to send a file of the user's to the model by linking to it.
-    if (untrusted && (!isWithin(untrusted, real) || !real.endsWith(".md"))) {
-      throw new Failure("invalid", `${path} is a link to another file, in a folder that you have not trusted.`);
-    }
-    const { prompt, agent } = await readDefinition(sort, path);
-    if (sort !== "agents" && !admits(this.#managed, "skill", origin, prompt.name)) return;
-    if (!this.#takes(sort, prompt.name)) return;
-    if (sort === "agents") {
-      // Choosing the model is choosing who gets the conversation.
-      this.found.agents.push({
-        ...agent,
-        prompt: withRoot(agent.prompt, root),
-        model: untrusted ? undefined : agent.model,
-      });
-      return;
-    }
-    this.found[sort].push({ ...prompt, root, path: untrusted ? real : path });
-    if (sort === "skills" && origin !== "project") this.found.skillFolders.push(root ?? realPath(dirname(path)));
-  }
-
-  #takes(sort: string, name: string): boolean {
-    const key = `${sort} ${name.toLowerCase()}`;
-    return !this.#taken.has(key) && Boolean(this.#taken.add(key));
-  }
 }

@@ -81,7 +81,8 @@ function instructionsIn(folder: string): string[] {
 async function readText(path: string): Promise<string> {
   try {
     if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return "";
-    return plain((await decode(readFileSync(path)))?.text ?? "").trim();
+    const decoded = await decode(readFileSync(path));
+    return decoded ? plain(decoded.text).trim() : "[It could not be read: it is not a text file. Tell the user.]";
   } catch (error) {
     if (errnoOf(error)) return `[It could not be read: ${errnoOf(error)}.]`;
     throw error;

@@ -57,8 +57,9 @@ export async function runCalls(calls: ToolUse[], turn: Turn): Promise<void> {
   const waiting = calls.filter((call) => !results.has(call.tool_use_id));
   while (waiting.length > 0) {
     const group = groupOf(waiting[0] as ToolUse);
-    const firstOther = waiting.findIndex((call) => !group || groupOf(call) !== group);
-    const together = firstOther < 0 ? PARALLEL_CALLS : Math.min(Math.max(firstOther, 1), PARALLEL_CALLS);
+    const joins = (call: ToolUse | undefined): boolean => Boolean(group && call && groupOf(call) === group);
+    let together = 1;
+    while (together < PARALLEL_CALLS && joins(waiting[together])) together++;
     // All settle before a failure is passed on, so that none is still writing when the next turn starts.
     const settled = await Promise.allSettled(waiting.splice(0, together).map((call) => runCall(call, batch, turn)));
     for (const result of settled) if (result.status === "rejected") throw result.reason;
@@ -111,7 +112,11 @@ async function perform(call: ToolUse, tools: Tools, turn: Turn, announce: Announ
   if (journal.begun.has(callId)) return UNKNOWN_OUTCOME;
 
   const tool = toolFor(call, tools);
-  const policy = await session.policy();
+  const policy = await session.policy().catch(async (error) => {
+    // Only the user can correct their rules, and not every client shows why a call failed.
+    if (isFailure(error, "bad_settings")) await emit({ type: "notice", text: error.message });
+    throw error;
+  });
   const context: ToolContext = {
     callId,
     signal,

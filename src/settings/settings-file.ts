@@ -52,7 +52,8 @@ export async function readJsonFile(path: string, { judgesRepeats }: Reading = {}
 
 /** JSON lets the later of two equal keys win, which would drop the other in silence. */
 function repeatedKeys(tree: Node | undefined): Node[] {
-  const [nodes, repeated] = [tree ? [tree] : [], [] as Node[]];
+  const nodes = tree ? [tree] : [];
+  const repeated: Node[] = [];
   for (const { type, children = [] } of nodes) {
     const keys = new Set<unknown>();
     for (const child of children) {

@@ -61,45 +61,41 @@ export async function snowflakeSource(provider: string, flag: string | undefined
   };
 }
 
-function forModels(endpoint: Endpoint, { keys, account }: Connection): Endpoint {
-  return {
-    ...endpoint,
-    baseUrl: `${endpoint.baseUrl}/api/v2/cortex/v1`,
-    explain(error): Fault | undefined {
-      const { status, said } = error;
-      const told = `Snowflake ${status ? `answered ${status}` : "reported an error"}: ${said}`;
-      if (/throttled/i.test(said)) return new Fault("busy", told);
-      if (status === 400 && /conversation complete/i.test(said)) return new Fault("finished", told);
-      if (
-        /unknown model|model.* (unavailable|not available|not allowed)/i.test(said) &&
-        (status === 400 || status === 403)
-      ) {
-        return new Fault(
-          "no_model",
-          `${told} Choose another model, or have cross-region inference turned on for ${account}.`,
-        );
-      }
-      if (
-        status === 400 &&
-        /tool.* not supported|not support.* tool/i.test(said) &&
-        !said.includes("reasoning_effort")
-      ) {
-        return new Fault(
-          "no_model",
-          `${told} On Snowflake only Claude and OpenAI models can call tools. Choose one of those.`,
-        );
-      }
-      if (status === 402)
-        return new Fault("rejected", `${told} Ask an administrator of ${account} to raise the budget.`);
-      const usual = endpoint.explain?.(error);
-      if (status !== 403 || usual) return usual;
-      const need = `Models run as the default role of ${keys.user ?? "your user"}, whatever role the connection names, and that needs the database role SNOWFLAKE.CORTEX_USER or SNOWFLAKE.CORTEX_REST_API_USER; CORTEX_AGENT_USER is not enough.`;
-      return new Fault(
-        "auth",
-        `${told} ${need} An administrator can run: GRANT DATABASE ROLE SNOWFLAKE.CORTEX_USER TO ROLE <that role>;`,
-      );
-    },
-  };
+function forModels(endpoint: Endpoint, connection: Connection): Endpoint {
+  const explain: Endpoint["explain"] = (error) => modelFault(error, connection, endpoint.explain?.(error));
+  return { ...endpoint, baseUrl: `${endpoint.baseUrl}/api/v2/cortex/v1`, explain };
+}
+
+/** `usual` is what the error would mean for any other request to the account. */
+function modelFault(
+  { status, said }: { status?: number; said: string },
+  { keys, account }: Connection,
+  usual: Fault | undefined,
+): Fault | undefined {
+  const told = `Snowflake ${status ? `answered ${status}` : "reported an error"}: ${said}`;
+  if (/throttled/i.test(said)) return new Fault("busy", told);
+  if (status === 400 && /conversation complete/i.test(said)) return new Fault("finished", told);
+
+  const lacksModel = /unknown model|model.* (unavailable|not available|not allowed)/i.test(said);
+  if (lacksModel && (status === 400 || status === 403))
+    return new Fault(
+      "no_model",
+      `${told} Choose another model, or have cross-region inference turned on for ${account}.`,
+    );
+  const lacksTools = /tool.* not supported|not support.* tool/i.test(said) && !said.includes("reasoning_effort");
+  if (lacksTools && status === 400)
+    return new Fault(
+      "no_model",
+      `${told} On Snowflake only Claude and OpenAI models can call tools. Choose one of those.`,
+    );
+  if (status === 402) return new Fault("rejected", `${told} Ask an administrator of ${account} to raise the budget.`);
+  if (status !== 403 || usual) return usual;
+
+  const need =
+    `Models run as the default role of ${keys.user ?? "your user"}, whatever role the connection names, and that needs ` +
+    "the database role SNOWFLAKE.CORTEX_USER or SNOWFLAKE.CORTEX_REST_API_USER; CORTEX_AGENT_USER is not enough.";
+  const wayOut = "An administrator can run: GRANT DATABASE ROLE SNOWFLAKE.CORTEX_USER TO ROLE <that role>;";
+  return new Fault("auth", `${told} ${need} ${wayOut}`);
 }
 
 const catalogue = z.object({ models: z.array(z.string()).min(1) });

@@ -42,11 +42,8 @@ export class Warehouse {
     const caller = { signal, notify: (text: string) => emit({ type: "notice", text }) };
     const shared = Login.of(await this.#connection(statement));
     // `USE ROLE` or `BEGIN` in the shared session would reach every other conversation.
-    if (
-      !onlyReads(statement.sql) &&
-      (await shared.grant(caller)).type === "SESSION" &&
-      !this.#ownOf(statement, shared)
-    ) {
+    const needsOwn = !onlyReads(statement.sql) && (await shared.grant(caller)).type === "SESSION";
+    if (needsOwn && !this.#ownOf(statement, shared)) {
       this.#own.set(statement.sessionId, { shared, login: shared.apart() });
     }
     const own = this.#ownOf(statement, shared);

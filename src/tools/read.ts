@@ -1,8 +1,8 @@
 import { createReadStream, readFileSync } from "node:fs";
-import { extname } from "node:path";
 import * as z from "zod";
 import { toAbortSignal } from "../actors/cancellation.ts";
 import { Failure } from "../actors/failure.ts";
+import { imageBlock } from "../store/images.ts";
 import { LineSplitter } from "../text/lines.ts";
 import { isInConflict, MAX_FILE_BYTES, statFile } from "./files.ts";
 import { plain } from "./line-ends.ts";
@@ -12,13 +12,6 @@ const DEFAULT_LINES = 2000;
 const MAX_LINE_LENGTH = 4000;
 /** Base64 makes this the 5 MB that providers take. */
 const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
-const IMAGE_TYPES = new Map([
-  [".png", "image/png"],
-  [".jpg", "image/jpeg"],
-  [".jpeg", "image/jpeg"],
-  [".gif", "image/gif"],
-  [".webp", "image/webp"],
-]);
 
 type Range = { first: number; count: number };
 
@@ -50,20 +43,16 @@ export const read = defineTool({
 
 async function readFile(path: string, range: Range, { files, signal }: ToolContext): Promise<Outcome> {
   const size = statFile(path)?.size ?? 0;
-  const mediaType = IMAGE_TYPES.get(extname(path).toLowerCase());
-  if (mediaType && size > 0) {
+  const imageType = /\.(png|jpe?g|gif|webp)$/i.exec(path)?.[1];
+  if (imageType && size > 0) {
     if (size > MAX_IMAGE_BYTES)
       throw new Failure("too_large", `${path} is over 3.75 MB. Make a smaller copy and read that.`);
-    const image = { media_type: mediaType, data: readFileSync(path, "base64") };
-    return { text: `The image ${path}:`, images: [{ type: "image", image }], shown: [] };
+    const image = imageBlock(`image/${imageType}`, readFileSync(path, "base64"));
+    return { text: `The image ${path}:`, images: image && [image], shown: [] };
   }
   if (size > MAX_FILE_BYTES) {
-    return {
-      text: await numbered(
-        createReadStream(path, { encoding: "utf8", highWaterMark: 1 << 20, signal: toAbortSignal(signal) }),
-        range,
-      ),
-    };
+    const pieces = createReadStream(path, { encoding: "utf8", highWaterMark: 1 << 20, signal: toAbortSignal(signal) });
+    return { text: await numbered(pieces, range) };
   }
   const file = await files.open(path, signal);
   if (!file.exists) throw new Failure("not_found", `No file at ${path}. Use glob to find it.`);

@@ -100,8 +100,9 @@ test("start reports on every server, with the cause of each failure and no secre
     mistyped: { url: `http://${site.host}/mpc` },
     nonsense: { type: "http" },
     off: unruly(),
+    quoted: { ...unruly(), disabled: "true" },
   };
-  const homeFiles = { "mcp.json": { mcpServers }, "mcp-disabled.json": ["off"] };
+  const homeFiles = { "mcp.json": { mcpServers }, "mcp-disabled.json": [" Off"] };
   afterThisTest(() => site.stop());
   const { mcp, home, workspace } = await withCommands({ homeFiles, env: { SECRET: "hunter22" } });
   const [json, text] = await Promise.all([mcp("start", "--json"), mcp("start", "good")]);
@@ -118,6 +119,7 @@ test("start reports on every server, with the cause of each failure and no secre
       failed("mistyped", /404.*Check its url/),
       failed("nonsense", /line 1.*"command" or a "url"/),
       { name: "off", status: "not_started" },
+      { name: "quoted", status: "not_started" },
     ],
   });
   expect([json.exitCode, text.exitCode]).toEqual([1, 0]);
@@ -141,7 +143,7 @@ test("start shows progress on a terminal, gives up at its timeout, and Ctrl-C le
 
 test("call runs a tool with variables expanded, and with none of cortex's own secrets", async () => {
   const entry = {
-    ...unruly("${WORD}", "$WORD/x", "${NOT_SET:-usual}", "${NOT_SET}"),
+    ...unruly("${WORD}", "$WORD/x", "${NOT_SET:-usual}", "${NOT_SET}", "${env:WORD}"),
     cwd: "${HOME}",
     env: { N: 1, "a.b-c": "$WORD" },
   };
@@ -153,7 +155,7 @@ test("call runs a tool with variables expanded, and with none of cortex's own se
     [["whoami"], ["refuse", "{}"], ["nope"], ["echo", "{say"]].map((args) => mcp("call", "s", ...args)),
   );
   const { args, cwd, env } = JSON.parse(whoami.stdout);
-  expect([args, cwd]).toEqual([["a b", "a b/x", "usual", "${NOT_SET}"], user.root]);
+  expect([args, cwd]).toEqual([["a b", "a b/x", "usual", "${NOT_SET}", "a b"], user.root]);
   expect([env.N, env["a.b-c"], env.OPENAI_API_KEY, env.WORD]).toEqual(["1", "a b", undefined, undefined]);
   expect([refused, unknown, malformed].map(({ exitCode, stderr }) => `${exitCode} ${stderr}`)).toEqual(
     [/^1 .*Not like that/, /^1 .*It has: echo/, /^1 .*one JSON object/].map((text) => expect.stringMatching(text)),
@@ -174,9 +176,10 @@ test("stored values reach only the server that they were stored for, and go when
   const [whoami] = await Promise.all([mcp("call", "near", "whoami"), mcp("call", "far", "echo")]);
   expect([JSON.parse(whoami.stdout).env.API_KEY, remote.headers.at(-1)["x-key"]]).toEqual(["hunter22", "hunter22"]);
 
-  home.write("mcp.json", { mcpServers: { ...servers(), far: other.entry } });
+  home.write("mcp.json", { mcpServers: { ...servers(), far: { url: other.entry.url.replace("//", "//me:100%@") } } });
   expect((await mcp("start", "far")).stdout).toContain("X-Key was stored for another command or address");
   expect(JSON.stringify(other.headers)).not.toContain("hunter22");
+  expect(other.headers[0].authorization).toBe(`Basic ${btoa("me:100%")}`);
 
   await Promise.all([mcp("remove", "far"), mcp("remove", "near")]);
   const files = readdirSync(home.root, { recursive: true }).filter((name) => statSync(home.path(name)).isFile());

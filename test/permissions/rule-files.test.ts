@@ -18,6 +18,7 @@ test("a deny rule is never lost to the way the file is written", async () => {
   expect(await resultWith({ deny: [".env"] })).toContain("line 1: deny.0: expected a tool's name");
   expect(await resultWith('{"deny": ["bash(touch:*)"],\n"deny": []}')).toContain('line 2: the key "deny" occurs twice');
   expect(await resultWith('{"permissions": {\n"deny": ["bash(touch"]}}')).toContain("line 2: permissions.deny");
+  expect(editor.text("agent_thought_chunk")).toContain("permissions.json, line 2: permissions.deny");
   expect(workspace.has("made")).toBe(false);
 });
 

@@ -15,7 +15,7 @@ test("settings.json is read in the forms that people write, and a fault is named
     await modelWith('\uFEFF{ /* mine */ "model": { "default": " a ", "idleTimeoutMs": "900", }, "theme": 1 }'),
   ).toBe("openai/a");
   expect(await modelWith({ "model.default": "b" })).toBe("openai/b");
-  expect(await modelWith({ model: "c" })).toBe("openai/c");
+  expect(await modelWith({ model: "c", credentials: { store: " File" } })).toBe("openai/c");
   expect(await modelWith("\n")).toBe("auto");
   expect(await modelWith('{\n"model": {\n"idleTimeoutMs": -1 } }')).toContain(
     "settings.json, line 3: model.idleTimeoutMs",

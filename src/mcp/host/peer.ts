@@ -8,10 +8,8 @@ import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import * as z from "zod";
 import type { Signal } from "../../actors/cancellation.ts";
 import { MAX_TIMER_MS } from "../../settings/values.ts";
-import { HUB, type HubProtocol, type McpRequest, type Progress } from "../protocol.ts";
+import { CLIENT_INFO, HUB, type HubProtocol, type McpRequest, type Progress } from "../protocol.ts";
 import type { Line } from "./line.ts";
-
-declare const CORTEX_VERSION: string;
 
 export type PeerOptions = { signal: AbortSignal; onprogress?: (progress: Progress) => void };
 
@@ -25,8 +23,6 @@ export type Peer = {
 };
 
 export type PeerEvents = { onListChanged: () => void; onError: (error: Error) => void };
-
-export const CLIENT_INFO = { name: "cortex", version: CORTEX_VERSION };
 
 /** Deadlines are ours to keep, since the SDK's cannot stand still for the user. */
 export const NO_DEADLINE = { timeout: MAX_TIMER_MS };

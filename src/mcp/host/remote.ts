@@ -1,13 +1,14 @@
 /** The HTTP and SSE transports, on one `fetch` that adds the credentials and tells a lost session from a bad call. */
 
+import { unescape as percentDecoded } from "node:querystring";
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
 import { SSEClientTransport, SseError } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike, Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { atMost, onAbort } from "../../actors/cancellation.ts";
-import { Failure } from "../../actors/failure.ts";
-import { checkAddress } from "../../plugins/servers.ts";
+import { Failure, isFailure } from "../../actors/failure.ts";
 import { headline } from "../../text/display.ts";
+import { checkAddress } from "../admission.ts";
 import type { Line } from "./line.ts";
 import { OAuth } from "./oauth.ts";
 import { webFetch } from "./web.ts";
@@ -30,11 +31,11 @@ export async function openRemote(line: Line): Promise<Remote> {
   const { definition, stored } = line;
   const url = new URL(definition.url ?? "");
   const fixed = new Headers();
-  if (url.username)
-    fixed.set(
-      "authorization",
-      `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64")}`,
-    );
+  if (url.username) {
+    // Not `decodeURIComponent`, which fails on a password with a percent sign of its own.
+    const login = percentDecoded(`${url.username}:${url.password}`);
+    fixed.set("authorization", `Basic ${Buffer.from(login).toString("base64")}`);
+  }
   for (const [name, value] of Object.entries({ ...stored.headers, ...definition.headers }))
     fixed.set(name, value.trim());
   [url.username, url.password] = ["", ""];
@@ -81,7 +82,7 @@ async function authorisedFetch(
     const token = await oauth?.token({ mayRenew: init.method !== "DELETE" });
     if (token) headers.set("authorization", `Bearer ${token}`);
     const response = await webFetch(target, { ...init, headers, redirect: "manual" }).catch((error) => {
-      if (error instanceof Failure && error.code === "not_sent") line.lose(error.message);
+      if (isFailure(error, "not_sent")) line.lose(error.message);
       throw error;
     });
     const { status } = response;

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Failure, messageOf } from "../../actors/failure.ts";
 
 /** Failures of connecting, after which no byte of the request has left. */
@@ -7,6 +8,8 @@ let prepared: Promise<void> | undefined;
 
 /** Node's own `fetch` knows no HTTPS_PROXY, and cuts a stream that is quiet for five minutes. */
 async function prepare(): Promise<void> {
+  // Its HTTP parser is WebAssembly, which V8 would optimise at a cost that a few small requests never earn back.
+  setFlagsFromString("--liftoff-only");
   const { EnvHttpProxyAgent, install, setGlobalDispatcher } = await import("undici");
   install();
   // Plain HTTP is how local servers are reached, so it goes through no proxy.
