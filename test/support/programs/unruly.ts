@@ -24,7 +24,8 @@ const server = new Unruly(traits, note, {
   whoami: () => ({ structuredContent: { pid, cwd: process.cwd(), args: argv.slice(2), env } }),
   exit: () => die("Out of cheese."),
   spin() {
-    for (;;);
+    // Blocks its only thread as a loop would, and costs the other tests no processor.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
   },
 });
 function write(message) {
