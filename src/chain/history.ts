@@ -2,6 +2,7 @@
 import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
+import { branchOf } from "../store/branch.ts";
 import { readHistory } from "../store/history.ts";
 import { type Block, textOf } from "../store/messages.ts";
 import { type Entry, historyTurn } from "../store/transcript.ts";
@@ -30,7 +31,7 @@ function toolNote(what: string, detail: string): ContentBlock {
 /** The history of a session of cortex's own agent. All the steps of one answer make one turn. */
 export function ownTurns(agentSessionId: string): HistoryTurn[] {
   const turns: HistoryTurn[] = [];
-  for (const message of readHistory(agentSessionId)) {
+  for (const message of branchOf(readHistory(agentSessionId))) {
     const role = message.content.some(({ type }) => type === "tool_result") ? "assistant" : message.role;
     const content = message.content.flatMap(contentOf);
     const last = turns.at(-1);

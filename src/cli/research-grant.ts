@@ -3,7 +3,7 @@ import type { AgentOptions } from "../acp/sessions.ts";
 import { processesChild } from "../actors/processes.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
-import { gatewayChild } from "../gateway/protocol.ts";
+import { GATEWAY, type GatewayProtocol, gatewayChild } from "../gateway/protocol.ts";
 import { defaultModel } from "../gateway/sources.ts";
 import type { McpHub } from "../mcp/hub.ts";
 import { extensionsFor } from "../plugins/load.ts";
@@ -37,12 +37,26 @@ export function researchGrant(
   options: AgentOptions,
   ownAgent: boolean,
 ): ResearchGrant {
+  const files = (): Promise<typeof import("../research/jobs/job-files.ts")> => import("../research/jobs/job-files.ts");
   return {
-    actor: () => superviseResearch(supervisor, hub(), options),
+    actor(): ActorRef<ResearchProtocol> {
+      const actor = superviseResearch(supervisor, hub(), options);
+      // Starting a job, or waiting for one, is the user's "try again" for an actor that had spent its restart budget.
+      for (const id of [GATEWAY, RESEARCH]) supervisor.child(id).revive();
+      return actor;
+    },
     termsFor: async ({ params, options: { model } }) => ({
       model: ownAgent && model ? model : await usualModel(options),
       rules: (await extensionsFor(params.cwd, options, params._meta)).rules,
     }),
-    erase: async (sessionId) => (await import("../research/jobs/job-files.ts")).eraseJobs(sessionId),
+    async windowOf({ options: { model } }): Promise<number | undefined> {
+      if (!ownAgent || !model) return undefined;
+      const gateway = supervisor.ref<GatewayProtocol>(GATEWAY);
+      if (!(await gateway.call("survey", { model })).provider) return 0;
+      return gateway.call("contextWindow", { model });
+    },
+    list: async (sessionId) => (await files()).listJobs(sessionId),
+    show: async (id) => new (await files()).JobFiles(id).result(),
+    erase: async (sessionId) => (await files()).eraseJobs(sessionId),
   };
 }

@@ -1,13 +1,16 @@
 import type { ActorRef } from "../actors/protocol.ts";
 import type { AcpProxy, Session } from "../chain/api/proxy.ts";
-
-import type { JobRequest, ResearchProtocol } from "../research/protocol.ts";
+import type { Job, JobRequest, JobResult, ResearchProtocol } from "../research/protocol.ts";
 
 export type ResearchGrant = {
   actor: () => ActorRef<ResearchProtocol>;
   /** The model that a session's jobs use, and the rules that bind them. */
   termsFor: (session: Session) => Promise<Pick<JobRequest, "model" | "rules">>;
-  /** Ends a session's jobs and removes their files, without starting the actor. */
+  /** The window of the agent's model in tokens: 0 if it has no model, and undefined if that is not known. */
+  windowOf: (session: Session) => Promise<number | undefined>;
+  /** These work on the jobs' files, and start no actor. */
+  list: (sessionId: string) => Promise<Job[]>;
+  show: (id: string) => Promise<JobResult>;
   erase: (sessionId: string) => Promise<void>;
 };
 

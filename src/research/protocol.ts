@@ -66,9 +66,6 @@ export type ResearchProtocol = {
    * A job works only while some `run` is open, so cancelling the last one, or exiting, pauses it.
    */
   run: Stream<ById, Progress, JobResult>;
-  /** Newest first. */
-  list: Call<{ sessionId?: string }, Job[]>;
-  show: Call<ById, JobResult>;
   /** Ends a job for good, in whichever process it runs. */
   cancel: Call<ById, Job>;
   /** Hands a job to a supervisor of its own, which ends with it. Open `run` calls go on as watchers. */
@@ -96,7 +93,7 @@ export const researchChild: ChildSpec = {
   // A job is one long message, and each delivery of it goes on from its log.
   budget: { restarts: 10, withinMs: 30_000 },
   redeliver: {
-    names: ["create", "run", "list", "show", "cancel", "detach", "search", "fetch"],
+    names: ["create", "run", "cancel", "detach", "search", "fetch"],
     deliveries: 10,
   },
 };

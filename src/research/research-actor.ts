@@ -1,7 +1,7 @@
 /** The actor that runs research jobs, and reaches the web for the agent. All that it must not lose is on disk. */
 import type { Actor } from "../actors/protocol.ts";
 import { GATEWAY } from "../gateway/protocol.ts";
-import { JobFiles, listJobs } from "./jobs/job-files.ts";
+import { JobFiles } from "./jobs/job-files.ts";
 import { specOf } from "./jobs/job-request.ts";
 import { Runner } from "./jobs/runner.ts";
 import { fetchPage, search } from "./look-ups.ts";
@@ -23,8 +23,6 @@ export const researchActor: Actor<undefined, ResearchProtocol> = (_, { ref }) =>
         return job.status();
       },
       run: ({ id }, context) => runner.run(new JobFiles(id), context),
-      list: ({ sessionId }) => listJobs(sessionId),
-      show: ({ id }) => new JobFiles(id).result(),
       cancel: ({ id }, { signal }) => runner.cancel(new JobFiles(id), signal),
       detach: ({ id }, { signal }) => runner.detach(new JobFiles(id), signal),
       search: (request, { signal }) => search(request, workshop, signal),

@@ -1,30 +1,15 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { choose } from "../support/editor.ts";
-import { callsTool, says, stalls } from "../support/model.ts";
-import { researcherAnd, stepOf } from "../support/researcher.ts";
+import { says, stalls } from "../support/model.ts";
+import { stepOf } from "../support/researcher.ts";
 import { eventually, gate } from "../support/signal.ts";
-import { AGENT_TURNS, reportsIn, setUpResearch, slowSite } from "./world.ts";
-
-const begin = callsTool("begin_research", { question: "Do otters float?" });
-const jobIn = (editor) =>
-  /Research job `(\w+)` has started. Its report will be at `(.+?)`/.exec(editor.text()).slice(1);
-const counts = (editor) =>
-  editor.updates("session_info_update").flatMap((it) => it._meta?.cortex.research.running ?? []);
-const untilNoJobs = (editor) => editor.until(() => counts(editor).at(-1) === 0);
-
-async function start(replies, capabilities = {}) {
-  const site = await slowSite();
-  const world = await setUpResearch({ research: site.research, model: researcherAnd(replies) });
-  const editor = await world.connect({ capabilities });
-  await editor.open();
-  return { ...site, ...world, editor };
-}
+import { AGENT_TURNS, begin, counts, jobIn, reportsIn, startSession, untilNoJobs } from "./world.ts";
 
 test("the agent's job asks first, outlives a cancel, and reports in a turn of its own after the running one", async () => {
   const busy = gate();
   const replies = [begin, stalls("Meanwhile"), stalls("Busy.", busy.opened), says("They float.")];
-  const { editor, model, release, cortex } = await start(replies, AGENT_TURNS);
+  const { editor, model, release, cortex } = await startSession(replies, AGENT_TURNS);
 
   const first = editor.prompt();
   await editor.untilText("Meanwhile");
@@ -51,14 +36,14 @@ test("the agent's job asks first, outlives a cancel, and reports in a turn of it
 });
 
 test("a job that the user refuses sends nothing", async () => {
-  const { editor, site, cortex } = await start([begin]);
+  const { editor, site, cortex } = await startSession([begin]);
   editor.handlers["session/request_permission"] = choose("reject_once");
   await editor.prompt();
   expect([site.requests, await cortex("list")]).toEqual([[], []]);
 });
 
 test("a job pauses when cortex dies and resumes with its session, and the report joins the next prompt once", async () => {
-  const { editor, connect, model, release, asked, cortex } = await start([]);
+  const { editor, connect, model, release, asked, cortex } = await startSession([]);
   const { sessionId } = editor;
   await editor.prompt("/research Do otters float?");
   await asked(1);
@@ -86,7 +71,7 @@ test("a job pauses when cortex dies and resumes with its session, and the report
 });
 
 test("/research lists, cancels, detaches, waits for and shows jobs, and a wipe ends them", async () => {
-  const { editor, release, asked, home, site, workspace } = await start([]);
+  const { editor, release, asked, home, site, workspace } = await startSession([]);
   const say = async (command) => {
     const before = editor.text().length;
     await editor.prompt(command);

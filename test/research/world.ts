@@ -1,5 +1,6 @@
 import { afterThisTest, setUp } from "../support/cortex.ts";
-import { stepOf } from "../support/researcher.ts";
+import { callsTool } from "../support/model.ts";
+import { researcherAnd, stepOf } from "../support/researcher.ts";
 import { gate } from "../support/signal.ts";
 import { html, Site } from "../support/site.ts";
 
@@ -44,4 +45,20 @@ export const AGENT_TURNS = { _meta: { symmacp: { agentTurns: true } } };
 export function reportsIn(model) {
   const { messages } = model.requests.findLast((request) => !stepOf(request));
   return messages.flatMap(({ text }) => text.match(/<research-complete>.*?<\/research-complete>/gs) ?? []);
+}
+
+export const begin = callsTool("begin_research", { question: "Do otters float?" });
+export const jobIn = (editor) =>
+  /Research job `(\w+)` has started. Its report will be at `(.+?)`/.exec(editor.text()).slice(1);
+export const counts = (editor) =>
+  editor.updates("session_info_update").flatMap((it) => it._meta?.cortex.research.running ?? []);
+export const untilNoJobs = (editor) => editor.until(() => counts(editor).at(-1) === 0);
+
+/** An open session, whose jobs read `slowSite`. */
+export async function startSession(replies, capabilities = {}) {
+  const site = await slowSite();
+  const world = await setUpResearch({ research: site.research, model: researcherAnd(replies) });
+  const editor = await world.connect({ capabilities });
+  await editor.open();
+  return { ...site, ...world, editor };
 }

@@ -1,6 +1,6 @@
 /** One prompt's way through a proxy: to a command of its own, or through its hook to the agent. */
 import { Failure, messageOf } from "../../actors/failure.ts";
-import { ERRORS, failure, type Request, type Response, rpcError, success, withParams } from "../json-rpc.ts";
+import { failure, type Request, type Response, rpcError, success, withParams } from "../json-rpc.ts";
 import { commandIn, isEmpty, promptIn } from "../prompts.ts";
 import type { AcpProxy, ContentBlock } from "./proxy.ts";
 import type { ProxySession, Surroundings } from "./session.ts";
@@ -37,7 +37,7 @@ export function takePrompt(request: Request, proxy: AcpProxy, session: ProxySess
     agent.forward(
       isSame ? request : withParams(request, { prompt: prompt.concat(inbox?.blocks ?? []) }),
       (response) => {
-        if (response.error?.code === ERRORS.invalidParams) inbox?.putBack();
+        inbox?.answered(response);
         editor.send(response);
         session.queue.turnEnded();
       },

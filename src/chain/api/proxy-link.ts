@@ -71,6 +71,7 @@ export class ProxyLink implements Link {
     else if (session && method === "session/close") this.#close(message, session);
     else if (session && method === "session/set_config_option") this.#setOption(message, session);
     else if (session && method === SYMMACP.state) this.#enrich(message, session, "agent", "editor");
+    else if (session && (method === SYMMACP.bookmark || method === SYMMACP.return)) this.#branch(message, session);
     else return false;
     return true;
   }
@@ -115,7 +116,7 @@ export class ProxyLink implements Link {
       this.#sessions.set(id, session);
       editor.send(response);
       void this.#heed(() => this.#proxy.opened?.(session, how));
-      void session.deliverInbox();
+      session.reopenInbox();
       if (this.#proxy.commands) setTimeout(() => this.#listCommandsIfAlone(session), COMMANDS_DELAY_MS).unref?.();
     });
   }
@@ -133,6 +134,13 @@ export class ProxyLink implements Link {
   #setOption(request: Request, session: ProxySession): void {
     this.#around.agent.forward(request, (response) => {
       session.noteOptions(response.result);
+      this.#around.editor.send(response);
+    });
+  }
+
+  #branch(request: Request, { inbox }: ProxySession): void {
+    this.#around.agent.forward(request, (response) => {
+      if (!response.error) inbox[request.method === SYMMACP.bookmark ? "bookmarked" : "returned"]();
       this.#around.editor.send(response);
     });
   }

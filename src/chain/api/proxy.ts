@@ -112,6 +112,8 @@ export type AgentTurn = {
   prompt: string;
   /** What the user is told: as a notice if the prompt has to wait, and at the start of the turn that carries it. */
   notice?: string;
+  /** Shown in place of the agent's answer. The agent is then told only with the user's next prompt. */
+  answer?: string;
 };
 
 export type Session<State = unknown> = {
@@ -132,7 +134,8 @@ export type Session<State = unknown> = {
   notify(title: string): void;
   /**
    * Starts a turn when the session is idle, and resolves when it has ended. If the editor has not agreed to that,
-   * it joins the next prompt, and this resolves at once.
+   * it joins the next prompt, and this resolves at once. The agent gets it once, even if cortex dies or the turn
+   * fails. If a tangent makes it forget, it gets it again.
    */
   startTurn(turn: AgentTurn): Promise<void>;
   /** Adds an event to the latest turn in `_symmacp/state`. */

@@ -1,10 +1,10 @@
 import type { ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
 import { Scope } from "../../actors/cancellation.ts";
-import { messageOf } from "../../actors/failure.ts";
-import type { Id } from "../json-rpc.ts";
+import { ERRORS, type Id, type Response } from "../json-rpc.ts";
 import type { Port } from "../port.ts";
 import { agentSays, injected } from "../prompts.ts";
 import { fieldsOf, listOf, SYMMACP, symmacpOf } from "../symmacp.ts";
+import { Inbox, type Letter } from "./inbox.ts";
 import type {
   AgentTurn,
   ContentBlock,
@@ -15,8 +15,6 @@ import type {
   SessionUpdate,
 } from "./proxy.ts";
 import { TurnQueue } from "./turn-queue.ts";
-
-const REMEMBERED_KEYS = 1_000;
 
 /** What the sessions of one proxy share. */
 export type Surroundings = {
@@ -30,29 +28,28 @@ export type Surroundings = {
   parents: Map<string, string>;
 };
 
-/** What persists: the proxy's own state, the prompts that have yet to reach the agent, and their keys. */
-type Kept = { state?: unknown; inbox: AgentTurn[]; keys: string[] };
-
 /** One open session of one proxy. */
 export class ProxySession implements Session {
   readonly id: string;
   params: SessionParams;
   options: Record<string, string> = {};
   readonly queue = new TurnQueue();
+  readonly inbox: Inbox;
   /** The prompts and tool calls that the proxy is working on. */
   readonly working = new Map<Id, Scope>();
   /** The commands of the rest of the chain. */
   successorCommands: unknown[] = [];
   readonly #around: Surroundings;
-  #kept: Kept;
+  #state: unknown;
   #closed = false;
 
   constructor(id: string, params: SessionParams, kept: unknown, around: Surroundings) {
-    const { state, inbox, keys } = fieldsOf(kept);
+    const { state, inbox } = fieldsOf(kept);
     this.id = id;
     this.params = params;
     this.#around = around;
-    this.#kept = { state, inbox: listOf(inbox) as AgentTurn[], keys: listOf(keys).map(String) };
+    this.#state = state;
+    this.inbox = new Inbox(inbox, () => this.#keep());
   }
 
   get client(): ClientCapabilities {
@@ -60,11 +57,12 @@ export class ProxySession implements Session {
   }
 
   get state(): unknown {
-    return this.#kept.state;
+    return this.#state;
   }
 
   save(state: unknown): void {
-    this.#keep({ state });
+    this.#state = state;
+    this.#keep();
   }
 
   show(update: SessionUpdate): void {
@@ -95,27 +93,30 @@ export class ProxySession implements Session {
     return this.#around[to].request(method, { sessionId: this.id, ...params });
   }
 
-  async startTurn({ key, prompt, notice }: AgentTurn): Promise<void> {
-    const { inbox, keys } = this.#kept;
-    if (key !== undefined && keys.includes(key)) return;
-    this.#keep({ inbox: [...inbox, { prompt, notice }], keys: keys.concat(key ?? []).slice(-REMEMBERED_KEYS) });
-    if (symmacpOf(this.client).agentTurns) await this.deliverInbox();
-    else this.notify(notice ?? `${this.#around.name} has something to add to your next prompt.`);
+  async startTurn(turn: AgentTurn): Promise<void> {
+    if (!this.inbox.add(turn)) return;
+    if (symmacpOf(this.client).agentTurns) await this.#deliver();
+    else this.notify(turn.notice ?? `${this.#around.name} has something to add to your next prompt.`);
   }
 
-  /** Runs a turn for what is waiting, if the editor allows that. */
-  async deliverInbox(): Promise<void> {
-    if (!symmacpOf(this.client).agentTurns || this.#kept.inbox.length === 0) return;
-    await new Promise<void>((done) => this.queue.add({ alone: true, run: () => this.#runTurn().finally(done) }));
+  /** Goes on with what was on its way to the agent when the session was last open. */
+  reopenInbox(): void {
+    if (this.inbox.has("sent")) this.#checkArrival("crashed");
+    if (symmacpOf(this.client).agentTurns && (this.inbox.has("due") || this.inbox.has("sent"))) void this.#deliver();
   }
 
-  /** What is waiting, for a prompt that is about to leave. `putBack` is for one that the agent refuses. */
-  takeInbox(): { blocks: ContentBlock[]; putBack: () => void } {
-    const { inbox } = this.#kept;
-    const putBack = (): void => void (inbox.length > 0 && this.#keep({ inbox: [...inbox, ...this.#kept.inbox] }));
-    if (inbox.length > 0) this.#keep({ inbox: [] });
-    for (const { notice } of inbox) if (notice) this.say(`${notice}\n\n`);
-    return { blocks: inbox.map(({ prompt }) => injected(prompt)), putBack };
+  /** What is waiting, for a prompt that is about to leave. Call `answered` with its response. */
+  takeInbox(): { blocks: ContentBlock[]; answered: (response: Response) => void } {
+    const letters = this.inbox.take();
+    this.#announce(letters);
+    const answered = ({ result, error }: Response): void => {
+      if (letters.length === 0) return;
+      if (error?.code === ERRORS.invalidParams) this.inbox.putBack(letters, "failed");
+      else if (error) this.#checkArrival(error.code === ERRORS.authRequired ? "stopped" : "failed");
+      else if (fieldsOf(result).stopReason === "cancelled") this.#checkArrival("stopped");
+      else this.inbox.arrived(letters);
+    };
+    return { blocks: letters.map(({ prompt }) => injected(prompt)), answered };
   }
 
   /** From a result or an update, if it has `configOptions`. */
@@ -139,20 +140,45 @@ export class ProxySession implements Session {
     this.#closed = true;
   }
 
+  #deliver(): Promise<void> {
+    return new Promise((done) => this.queue.add({ alone: true, run: () => this.#runTurn().finally(done) }));
+  }
+
   async #runTurn(): Promise<void> {
-    if (this.#kept.inbox.length === 0 || this.#closed) return;
+    if (!this.inbox.has("due") || this.#closed) return;
     const turnId = `${this.#around.name}-${Math.random().toString(36).slice(2)}`;
     this.#tell(SYMMACP.turnStarted, { turnId });
-    const ending = await this.request("agent", "session/prompt", { prompt: this.takeInbox().blocks }).then(
-      (result) => ({ stopReason: fieldsOf(result).stopReason }),
-      (error) => ({ error: messageOf(error) }),
-    );
+    const answered = this.inbox.takeAnswered();
+    this.#announce(answered);
+    const ending = answered.length > 0 ? { stopReason: "end_turn" } : await this.#promptWithInbox();
     this.#tell(SYMMACP.turnEnded, { turnId, ...ending });
   }
 
-  #keep(changes: Partial<Kept>): void {
-    this.#kept = { ...this.#kept, ...changes };
-    this.#tell(SYMMACP.store, { value: this.#kept });
+  async #promptWithInbox(): Promise<object> {
+    const { blocks: prompt, answered } = this.takeInbox();
+    const response = await new Promise<Response>((resolve) =>
+      this.#around.agent.begin("session/prompt", { sessionId: this.id, prompt }, resolve),
+    );
+    answered(response);
+    return response.error ? { error: response.error.message } : { stopReason: fieldsOf(response.result).stopReason };
+  }
+
+  #announce(letters: Letter[]): void {
+    for (const text of letters.flatMap(({ notice, answer }) => [notice, answer])) if (text) this.say(`${text}\n\n`);
+  }
+
+  /** Holds up the next prompt until it is known what that must carry again. If the agent cannot say, all of it. */
+  #checkArrival(why: Parameters<Inbox["putBack"]>[1]): void {
+    const run = async (): Promise<void> => {
+      if (this.#closed) return;
+      const { turns } = fieldsOf(await this.conversation().catch(() => {}));
+      this.inbox.putBack(this.inbox.missingFrom(listOf(turns) as Conversation["turns"]), why);
+    };
+    this.queue.add({ alone: true, first: true, run });
+  }
+
+  #keep(): void {
+    this.#tell(SYMMACP.store, { value: { state: this.#state, inbox: this.inbox.contents } });
   }
 
   /** Late work must not write into a session that has been closed, or wiped and opened again. */

@@ -1,5 +1,5 @@
 /** A job that returns a promise holds up those behind it. One that runs `alone` also waits for the agent to be idle. */
-type Job = { alone: boolean; run: () => Promise<void> | undefined };
+type Job = { alone: boolean; first?: boolean; run: () => Promise<void> | undefined };
 
 /** Keeps a proxy's own turns apart from those that pass through it. While it has none, nothing waits. */
 export class TurnQueue {
@@ -8,7 +8,8 @@ export class TurnQueue {
   #passing = 0;
 
   add(job: Job): void {
-    this.#waiting.push(job);
+    if (job.first) this.#waiting.unshift(job);
+    else this.#waiting.push(job);
     this.#advance();
   }
 

@@ -1,19 +1,20 @@
 /** What the user can say after `/research`. */
 import { randomUUID } from "node:crypto";
-import type { ActorRef } from "../../actors/protocol.ts";
 import type { Turn } from "../../chain/api/proxy.ts";
-import type { Job, JobResult, Progress, ResearchProtocol } from "../../research/protocol.ts";
+import type { Job, JobResult, Progress } from "../../research/protocol.ts";
 import { describeAmounts } from "../../research/spending.ts";
 import { inline } from "../../research/untrusted.ts";
+import type { ResearchGrant } from "../built-in.ts";
 import type { SessionJobs, State } from "./jobs.ts";
 
-export const HINT = "QUESTION [--source PATH], or list, show ID, wait, detach, cancel";
+export const HINT = "QUESTION [--source PATH] [--no-web], or list, show ID, wait, detach, cancel";
 
 /** A verb counts only alone or with one more word, so that "list comprehension or map?" is a question. */
 const ORDER = /^(list|show|wait|detach|cancel)(?:\s+`?(\S+?)`?)?$/i;
 const SOURCE = /(?:^|\s)--source[=\s]+(?:"([^"]*)"|'([^']*)'|(\S+))/g;
+const NO_WEB = /(?:^|\s)--no-web(?!\S)/;
 
-type Context = { turn: Turn<State>; jobs: SessionJobs; actor: ActorRef<ResearchProtocol> };
+type Context = { turn: Turn<State>; jobs: SessionJobs; grant: ResearchGrant };
 
 function line({ id, state, spent, question }: Job): string {
   return `\`${id}\` ${state}, ${describeAmounts(spent)}: ${inline(question, 100)}`;
@@ -24,7 +25,7 @@ function shown(job: JobResult): string {
 }
 
 /** Shows the job's steps as a tool call. Cancelling ends the wait, and not the job. */
-async function wait(id: string, { turn: { session, signal }, jobs, actor }: Context): Promise<string> {
+async function wait(id: string, { turn: { session, signal }, jobs, grant }: Context): Promise<string> {
   const toolCallId = randomUUID();
   const title = `Research job ${id}`;
   const onItem = ({ text }: Progress): void =>
@@ -33,7 +34,7 @@ async function wait(id: string, { turn: { session, signal }, jobs, actor }: Cont
   session.show({ sessionUpdate: "tool_call", toolCallId, title, kind: "search", status: "in_progress" });
   let status: "failed" | "completed" = "failed";
   try {
-    const job = await actor.call("run", { id }, { signal, onItem });
+    const job = await grant.actor().call("run", { id }, { signal, onItem });
     status = "completed";
     return shown(job);
   } finally {
@@ -42,15 +43,17 @@ async function wait(id: string, { turn: { session, signal }, jobs, actor }: Cont
 }
 
 export async function runCommand(input: string, context: Context): Promise<string | undefined> {
-  const { turn, jobs, actor } = context;
+  const { turn, jobs, grant } = context;
   const [, word, given] = ORDER.exec(input.trim() || "list") ?? [];
   const verb = word?.toLowerCase();
   if (!verb) {
     const sources = [...input.matchAll(SOURCE)].map(([, double, single, bare]) => double ?? single ?? bare ?? "");
-    await jobs.start(input.replace(SOURCE, "").replace(/^\s*start(\s|$)/, ""), sources, turn.signal);
+    const words = input.replace(SOURCE, "");
+    const question = words.replace(NO_WEB, "").replace(/^\s*start(\s|$)/, "");
+    await jobs.start({ question, sources, web: !NO_WEB.test(words) }, turn.signal);
     return undefined;
   }
-  const own = await actor.call("list", { sessionId: turn.session.id }, { signal: turn.signal });
+  const own = await grant.list(turn.session.id);
   const listing = own.map((job) => `- ${line(job)}`).join("\n");
   const candidates = jobs.open.length > 0 && verb !== "show" ? jobs.open : own.map(({ id }) => id);
   const id = given ?? (candidates.length === 1 ? candidates[0] : undefined);
@@ -59,8 +62,8 @@ export async function runCommand(input: string, context: Context): Promise<strin
     return verb === "list" ? listing : `Say which job, as in \`/research ${verb} ${candidates[0]}\`.\n\n${listing}`;
   }
   if (verb === "wait") return wait(id, context);
-  if (verb === "show") return shown(await actor.call("show", { id }));
-  if (verb === "cancel") return line(await actor.call("cancel", { id }, { signal: turn.signal }));
-  const job = await actor.call("detach", { id }, { signal: turn.signal });
+  if (verb === "show") return shown(await grant.show(id));
+  if (verb === "cancel") return line(await grant.actor().call("cancel", { id }, { signal: turn.signal }));
+  const job = await grant.actor().call("detach", { id }, { signal: turn.signal });
   return `${line(job)}${job.state === "running" ? "\n\nIt now goes on when cortex exits." : ""}`;
 }

@@ -30,7 +30,7 @@ export function research({ research: grant }: Host): AcpProxy<State> {
         },
         async run({ question }, { session, signal }): Promise<string> {
           if (typeof question !== "string") throw new Error("Give the question as a string.");
-          const { id, reportPath } = await jobsOf(session).start(question, [], signal);
+          const { id, reportPath } = await jobsOf(session).start({ question }, signal);
           return `Job ${id} has started, and its report will be at ${reportPath}. Go on with other work, or end your turn.`;
         },
       },
@@ -39,7 +39,7 @@ export function research({ research: grant }: Host): AcpProxy<State> {
       research: {
         description: "Research a question in the background, or manage this session's jobs",
         hint: HINT,
-        run: (input, turn) => runCommand(input, { turn, jobs: jobsOf(turn.session), actor: grant.actor() }),
+        run: (input, turn) => runCommand(input, { turn, jobs: jobsOf(turn.session), grant }),
       },
     },
     opened(session): void {
