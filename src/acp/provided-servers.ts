@@ -1,4 +1,5 @@
 /** MCP over ACP: servers that the editor's side of the chain provides, reached by `mcp/message`. */
+
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { Scope, type Signal } from "../actors/cancellation.ts";
@@ -7,21 +8,28 @@ import { admittedOverAcp } from "../mcp/admission.ts";
 import type { Offer } from "../mcp/attachment.ts";
 import { allPages, catalogue } from "../mcp/catalogue.ts";
 import { CLIENT_INFO, type McpRequest, SERVER_ERROR, STATELESS_REVISION } from "../mcp/protocol.ts";
+import { onDemand } from "../settings/values.ts";
 import type { Editor } from "./editor.ts";
 
 const LIST_TIMEOUT_MS = 5_000;
 
 /** `_meta.cortex` is for cortex's own proxies, and the conductor takes it from anybody else's entry. */
-const entry = z.object({
-  type: z.literal("acp"),
-  name: z.string(),
-  serverId: z.string(),
-  _meta: z
-    .object({ cortex: z.object({ bareNames: z.boolean().optional(), tools: z.unknown().optional() }) })
-    .optional()
-    .catch(undefined),
-});
-const answer = z.object({ result: z.unknown().optional(), error: z.object({ message: z.string() }).optional() });
+const entry = onDemand(() =>
+  z.object({
+    type: z.literal("acp"),
+    name: z.string(),
+    serverId: z.string(),
+    _meta: z
+      .object({ cortex: z.object({ bareNames: z.boolean().optional(), tools: z.unknown().optional() }) })
+      .optional()
+      .catch(undefined),
+  }),
+);
+type Entry = z.infer<ReturnType<typeof entry>>;
+
+const answer = onDemand(() =>
+  z.object({ result: z.unknown().optional(), error: z.object({ message: z.string() }).optional() }),
+);
 
 /** The inner protocol is the stateless revision, so each request says this. */
 const ENVELOPE = {
@@ -37,13 +45,13 @@ export function isProvided(server: unknown): boolean {
 export class ProvidedServers {
   readonly #sessionId: string;
   readonly #editor: Editor;
-  #entries: z.infer<typeof entry>[];
+  #entries: Entry[];
   readonly #offers = new Map<string, Offer>();
 
   constructor(sessionId: string, servers: unknown[], editor: Editor) {
     this.#sessionId = sessionId;
     this.#editor = editor;
-    this.#entries = servers.flatMap((server) => entry.safeParse(server).data ?? []);
+    this.#entries = servers.filter(isProvided).flatMap((server) => entry().safeParse(server).data ?? []);
   }
 
   has(name: string): boolean {
@@ -57,7 +65,7 @@ export class ProvidedServers {
   /** Lists the tools of those that have not answered yet. Gives what went wrong. */
   async prepare(signal: Signal): Promise<string[]> {
     this.#entries = await admittedOverAcp(this.#entries);
-    const list = async ({ name, _meta }: z.infer<typeof entry>): Promise<string | string[]> => {
+    const list = async ({ name, _meta }: Entry): Promise<string | string[]> => {
       const scope = new Scope(signal).expireIn(
         LIST_TIMEOUT_MS,
         () => new Failure("timeout", "It did not list its tools."),
@@ -83,7 +91,7 @@ export class ProvidedServers {
     const { serverId } = this.#entries.find((server) => server.name === name) ?? {};
     const message = { serverId, requestId: randomUUID(), method, params: { ...params, _meta: ENVELOPE }, toolCallId };
     const { result, error } =
-      answer.safeParse(await this.#editor.messageMcp(this.#sessionId, message, signal)).data ?? {};
+      answer().safeParse(await this.#editor.messageMcp(this.#sessionId, message, signal)).data ?? {};
     if (error) throw new Failure(SERVER_ERROR, error.message);
     return result;
   }

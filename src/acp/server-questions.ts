@@ -1,4 +1,5 @@
 /** What an MCP server may ask of the user: some input, or the use of their model. */
+
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import type { Signal } from "../actors/cancellation.ts";
@@ -8,17 +9,20 @@ import { ask } from "../gateway/ask.ts";
 import type { GatewayProtocol } from "../gateway/protocol.ts";
 import type { McpRequest } from "../mcp/protocol.ts";
 import { readResult } from "../mcp/results.ts";
+import { onDemand } from "../settings/values.ts";
 import { type Message, textBlock, textOf } from "../store/messages.ts";
 import { clip, fenced, printable } from "../text/display.ts";
 import type { Editor } from "./editor.ts";
 
 const SHOWN_LENGTH = 20_000;
 
-const sampling = z.object({
-  systemPrompt: z.string().default(""),
-  maxTokens: z.int().positive().optional().catch(undefined),
-  messages: z.array(z.looseObject({ role: z.enum(["user", "assistant"]) })),
-});
+const sampling = onDemand(() =>
+  z.object({
+    systemPrompt: z.string().default(""),
+    maxTokens: z.int().positive().optional().catch(undefined),
+    messages: z.array(z.looseObject({ role: z.enum(["user", "assistant"]) })),
+  }),
+);
 
 export type Asker = {
   sessionId: string;
@@ -58,7 +62,7 @@ export async function elicit(
 /** The server gets none of the conversation, whatever it asks for. */
 async function sample(server: string, params: McpRequest["params"], asker: Asker, signal: Signal): Promise<unknown> {
   const { sessionId, editor, gateway, model, needsApproval } = asker;
-  const { systemPrompt: system, maxTokens, messages } = sampling.parse(params);
+  const { systemPrompt: system, maxTokens, messages } = sampling().parse(params);
   const prompt = messages.map((message): Message => {
     const { text, images } = readResult({ messages: [message] });
     return { role: message.role, content: [textBlock(text), ...images] };

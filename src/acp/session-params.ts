@@ -1,4 +1,5 @@
 /** Checks what the editor asks for when it opens a session. */
+
 import { isAbsolute, resolve } from "node:path";
 import type { NewSessionRequest } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
@@ -6,6 +7,7 @@ import { Failure } from "../actors/failure.ts";
 import type { ToolOffer } from "../gateway/protocol.ts";
 import type { Setup } from "../session/protocol.ts";
 import { existingFolder } from "../settings/folders.ts";
+import { onDemand } from "../settings/values.ts";
 import { describeIssues } from "../text/json.ts";
 import { BUILT_IN_NAMES } from "../tools/names.ts";
 import type { ServerChoices } from "./session-servers.ts";
@@ -16,12 +18,13 @@ export type EditorChoices = Pick<Setup, "cwd" | "additionalDirectories" | "syste
 /** `workdir`, from the command line, overrides the editor's `cwd`. */
 export function editorChoices(params: SessionParams, workdir: string | undefined): EditorChoices {
   const cwd = absolute("cwd", params.cwd);
+  const { maxTurns } = Object(params._meta?.cortex);
   return {
     cwd: workdir ?? existingFolder("cwd", cwd),
     additionalDirectories: (params.additionalDirectories ?? []).map((path) => absolute("additionalDirectories", path)),
     systemPrompt: params.systemPrompt ? systemPrompt(params.systemPrompt) : undefined,
-    editorTools: editorTools(params._meta),
-    maxTurns: z.int().positive().safeParse(Object(params._meta?.cortex).maxTurns).data,
+    editorTools: params._meta?.clientTools == null ? [] : editorTools(params._meta),
+    maxTurns: Number.isSafeInteger(maxTurns) && maxTurns > 0 ? maxTurns : undefined,
   };
 }
 
@@ -38,34 +41,30 @@ function absolute(name: string, path: string): string {
   throw new Failure("invalid", `${name} must be an absolute path, and ${JSON.stringify(path)} is not.`);
 }
 
-const systemPromptSchema = z.object({
-  mode: z.enum(["append", "override"]),
-  content: z.array(z.object({ type: z.literal("text"), text: z.string() })).min(1),
-});
+const systemPromptSchema = onDemand(() =>
+  z.object({
+    mode: z.enum(["append", "override"]),
+    content: z.array(z.object({ type: z.literal("text"), text: z.string() })).min(1),
+  }),
+);
 
 function systemPrompt(value: unknown): Setup["systemPrompt"] {
-  const { data, error } = systemPromptSchema.safeParse(value);
+  const { data, error } = systemPromptSchema().safeParse(value);
   if (error) throw new Failure("invalid", `Invalid systemPrompt: ${describeIssues(error)}`);
   return { mode: data.mode, text: data.content.map(({ text }) => text).join("\n\n") };
 }
 
-const toolsSchema = z.object({
-  clientTools: z
-    .array(
-      z.object({
-        name: z.string(),
-        description: z.string().nullish(),
-        inputSchema: z.record(z.string(), z.unknown()).nullish(),
-      }),
-    )
-    .nullish(),
+const toolsSchema = onDemand(() => {
+  const inputSchema = z.record(z.string(), z.unknown()).nullish();
+  const tool = z.object({ name: z.string(), description: z.string().nullish(), inputSchema });
+  return z.object({ clientTools: z.array(tool) });
 });
 
 function editorTools(meta: unknown): ToolOffer[] {
-  const { data, error } = toolsSchema.safeParse(meta ?? {});
+  const { data, error } = toolsSchema().safeParse(meta);
   if (error) throw new Failure("invalid", `Invalid _meta: ${describeIssues(error)}`);
   const taken = new Set<string>(BUILT_IN_NAMES);
-  return (data.clientTools ?? []).map(({ name, description, inputSchema }) => {
+  return data.clientTools.map(({ name, description, inputSchema }) => {
     const refuse = (reason: string): Failure =>
       new Failure("invalid", `The editor tool "${name}" is refused: ${reason}.`);
     // Permission rules ignore case, so two names that differ only in case could not be told apart.

@@ -1,47 +1,51 @@
 /** What a server offers, and the copy of it that lets a later session offer the same before the server is up. */
+
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { errnoOf } from "../actors/failure.ts";
 import { cortexHome } from "../settings/home.ts";
+import { onDemand } from "../settings/values.ts";
 import { listOf } from "../store/messages.ts";
 import { isTooDeep, parseJson } from "../text/json.ts";
 
 const FOLDER = join(cortexHome(), "cache", "mcp-catalogues");
 
-const text = z.string().optional().catch(undefined);
-
-const tool = z.object({
-  name: z.string().min(1),
-  title: text,
-  description: text,
-  inputSchema: z
-    .record(z.string(), z.unknown())
-    .refine((schema) => !isTooDeep(schema, 100))
-    .catch({}),
-  _meta: z
-    .object({ cortex: z.object({ free: z.boolean().optional() }) })
-    .optional()
-    .catch(undefined),
-});
-
-const prompt = z.object({
-  name: z.string().min(1),
-  description: text,
-  arguments: listOf(z.object({ name: z.string(), required: z.boolean().catch(false) })).catch([]),
-});
-
 /** A malformed tool or prompt costs only itself. */
-export const catalogue = z.object({
-  tools: listOf(tool).catch([]),
-  prompts: listOf(prompt).catch([]),
-  hasResources: z.boolean().catch(false),
-  instructions: text,
+export const catalogue = z.lazy(() => {
+  const text = z.string().optional().catch(undefined);
+
+  const tool = z.object({
+    name: z.string().min(1),
+    title: text,
+    description: text,
+    inputSchema: z
+      .record(z.string(), z.unknown())
+      .refine((schema) => !isTooDeep(schema, 100))
+      .catch({}),
+    _meta: z
+      .object({ cortex: z.object({ free: z.boolean().optional() }) })
+      .optional()
+      .catch(undefined),
+  });
+
+  const prompt = z.object({
+    name: z.string().min(1),
+    description: text,
+    arguments: listOf(z.object({ name: z.string(), required: z.boolean().catch(false) })).catch([]),
+  });
+
+  return z.object({
+    tools: listOf(tool).catch([]),
+    prompts: listOf(prompt).catch([]),
+    hasResources: z.boolean().catch(false),
+    instructions: text,
+  });
 });
 
 export type Catalogue = z.infer<typeof catalogue>;
-export type McpTool = z.infer<typeof tool>;
-export type McpPrompt = z.infer<typeof prompt>;
+export type McpTool = Catalogue["tools"][number];
+export type McpPrompt = Catalogue["prompts"][number];
 
 export function recall(key: string): Catalogue | undefined {
   try {
@@ -64,7 +68,7 @@ export async function remember(key: string, value: Catalogue): Promise<void> {
 }
 
 const MAX_PAGES = 1_000;
-const page = z.looseObject({ nextCursor: z.string().nullish().catch(undefined) });
+const page = onDemand(() => z.looseObject({ nextCursor: z.string().nullish().catch(undefined) }));
 
 /** The items under `key` on every page of a list. A cursor that comes round again ends it. */
 export async function allPages(
@@ -75,7 +79,7 @@ export async function allPages(
   const seen = new Set<string | undefined>();
   for (let cursor: string | undefined; !seen.has(cursor) && seen.size < MAX_PAGES; ) {
     seen.add(cursor);
-    const result = page.safeParse(await fetchPage({ cursor })).data;
+    const result = page().safeParse(await fetchPage({ cursor })).data;
     pages.push(result?.[key] ?? []);
     cursor = result?.nextCursor || undefined;
   }

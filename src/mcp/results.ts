@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
+import { onDemand } from "../settings/values.ts";
 import { imageBlock } from "../store/images.ts";
 import type { ImageBlock } from "../store/messages.ts";
 import { describeIssues } from "../text/json.ts";
@@ -9,37 +10,32 @@ import { describeIssues } from "../text/json.ts";
 /** Providers refuse a larger one, and with it the whole request. */
 const MAX_IMAGE_LENGTH = 5 * 1024 * 1024;
 
-const text = z.string().optional().catch(undefined);
-const resource = z.object({ uri: text, mimeType: text, text, blob: text });
-const part = z.object({
-  type: text,
-  name: text,
-  description: text,
-  data: text,
-  ...resource.shape,
-  resource: resource.nullish(),
-});
-
 /** Servers in Go and Java write an empty list as null. */
 const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.preprocess((items) => items ?? [], z.array(item));
 
-const result = z.object({
-  content: list(part),
-  /** Of `resources/read`. */
-  contents: list(resource),
-  /** Of `prompts/get` and of a request for sampling. */
-  messages: list(z.object({ content: z.union([z.array(part), part]) })),
-  structuredContent: z.unknown().optional(),
-  isError: z.boolean().nullish(),
+const result = onDemand(() => {
+  const text = z.string().optional().catch(undefined);
+  const resource = z.object({ uri: text, mimeType: text, text, blob: text });
+  const part = resource.extend({ type: text, name: text, description: text, data: text, resource: resource.nullish() });
+  return z.object({
+    content: list(part),
+    /** Of `resources/read`. */
+    contents: list(resource),
+    /** Of `prompts/get` and of a request for sampling. */
+    messages: list(z.object({ content: z.union([z.array(part), part]) })),
+    structuredContent: z.unknown().optional(),
+    isError: z.boolean().nullish(),
+  });
 });
+type Part = Partial<z.infer<ReturnType<typeof result>>["content"][number]>;
 
 export type Result = { text: string; images: ImageBlock[]; failed: boolean };
 
 export function readResult(answer: unknown): Result {
-  const { data, error } = result.safeParse(answer);
+  const { data, error } = result().safeParse(answer);
   if (!data) throw new Failure("bad_result", `The answer is not an MCP result: ${describeIssues(error)}`);
   const images: ImageBlock[] = [];
-  const textOf = (given: z.infer<typeof part>): string | string[] => {
+  const textOf = (given: Part): string | string[] => {
     const { type, name, description, uri, mimeType = "", text, data, blob } = { ...given, ...given.resource };
     const base64 = data ?? blob;
     if (text !== undefined) return text;

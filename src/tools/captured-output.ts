@@ -1,7 +1,6 @@
-import { appendFileSync, mkdirSync } from "node:fs";
-import { dirname } from "node:path";
 import stripAnsi from "strip-ansi";
 import { errnoOf } from "../actors/failure.ts";
+import { saveMoreOutput, saveOutput } from "./saved-output.ts";
 
 const HEAD_LENGTH = 10_000;
 const TAIL_LENGTH = 20_000;
@@ -45,8 +44,8 @@ export class CapturedOutput {
 
   #save(text: string): void {
     try {
-      if (this.#saved === 0) mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
-      appendFileSync(this.#path, text, { mode: 0o600 });
+      if (this.#saved === 0) saveOutput(this.#path, text);
+      else saveMoreOutput(this.#path, text);
       this.#saved += text.length;
     } catch (error) {
       // On a full disk the start and the end are still worth having, and the notice claims no more than was saved.

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errnoOf } from "../actors/failure.ts";
+import { saveOutput } from "./saved-output.ts";
 
 /** `text` if it fits. Otherwise its start, cut between characters, and a notice of where the whole was saved. */
 export function capped(text: string, maxBytes: number, folder: string): string {
@@ -10,8 +10,7 @@ export function capped(text: string, maxBytes: number, folder: string): string {
   const path = join(folder, `${randomUUID().slice(0, 8)}.txt`);
   let notice = `\n[Truncated: the result has ${bytes} bytes. The whole result is in ${path}]`;
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeFileSync(path, text, { mode: 0o600 });
+    saveOutput(path, text);
   } catch (error) {
     if (!errnoOf(error)) throw error;
     notice = `\n[Truncated: the result has ${bytes} bytes, and could not be saved whole (${errnoOf(error)}).]`;

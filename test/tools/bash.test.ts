@@ -1,3 +1,4 @@
+import { existsSync, truncateSync, utimesSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { runTools, startCortex } from "../support/cortex.ts";
 import { call, callsTool } from "../support/model.ts";
@@ -58,6 +59,17 @@ test("long output is cut in the middle, and the model may read the whole without
   expect(model.results[0]).toMatch(/^1\n2\n.*characters left out.*\n200000\n$/s);
   expect(model.results[0].length).toBeLessThan(31_000);
   expect([model.results[1], editor.approvals.length]).toEqual([expect.stringMatching(/^100000\t100000\n/), 1]);
+});
+
+test("the oldest saved output makes room once a session has a gigabyte of it", async () => {
+  const { editor, model } = await runTools([bash("seq 20000"), bash("seq 20001")]);
+  const saved = () => model.results.map((text) => /is in (\S+)\]/.exec(text)[1]);
+  const [oldest] = saved();
+  truncateSync(oldest, 2 ** 30);
+  utimesSync(oldest, 0, 0);
+  model.script = [callsTool("bash", { command: "seq 20002" })];
+  await editor.prompt();
+  expect(saved().map((path) => existsSync(path))).toEqual([false, true, true]);
 });
 
 test("a background job outlives its turn, gives its output once, and can be killed", async () => {
