@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { connect as connectTo } from "node:net";
 import { dirname } from "node:path";
 import { expect, test } from "@jest/globals";
@@ -87,6 +87,25 @@ test("the agent reaches the user's servers through cortex, without their secrets
   stranger.write(`${"0".repeat(36)}\n{"jsonrpc":"2.0","id":1,"method":"ping"}\n`);
   await once(stranger.resume(), "close");
   expect(stranger.bytesRead).toBe(0);
+
+  editor.process.kill("SIGKILL");
+  await eventually(() => !existsSync(dirname(path)));
+});
+
+test("where sessions share a connection, a proxy's tool acts on the one that announced the call, or on none", async () => {
+  const { editor, workspace } = await startBehind(["shares"]);
+  const { sessionId } = await editor.request("session/new", { cwd: workspace.root, mcpServers: [] });
+  const other = editor.request("session/prompt", { sessionId, prompt: [text("stall")] });
+  await editor.until(() => editor.received("session/update").some(({ update }) => update.content?.text === "Half"));
+
+  await editor.prompt('announce present_walkthrough {"markdown": "Tour one"}');
+  expect(await answerTo(editor, 'call walkthrough present_walkthrough {"markdown": "Tour two"}')).toContain(
+    "Nothing was done",
+  );
+  const tours = editor.received("session/update").filter(({ update }) => update.content?.text?.includes("Tour"));
+  expect(tours).toMatchObject([{ sessionId: editor.sessionId }]);
+  editor.notify("session/cancel", { sessionId });
+  await other;
 });
 
 test("an agent that speaks MCP over ACP gets a proxy's tool directly, and the editor's tools in a sub-session", async () => {

@@ -50,14 +50,17 @@ class Story {
     return this.acp.initialize();
   }
 
+  /** The other requests ask for a title or the like. */
+  isTurn(request) {
+    return request.tools.some(({ name }) => name === this.agent.shell("").name);
+  }
+
   /** Sends a prompt, to which the model gives `replies`. Gives its last request, and what the editor was shown. */
   async turn(words, ...replies) {
     const [marker, from] = [`turn-${++this.#turns}-end`, this.acp.updates.length];
     let sent = "";
     model.script = (request) => {
-      // The others ask for a title or the like.
-      if (!request.raw.includes(marker) || !request.tools.some(({ name }) => name === this.agent.shell("").name))
-        return;
+      if (!request.raw.includes(marker) || !this.isTurn(request)) return;
       sent = request.raw;
       return (replies.shift() ?? says("Done."))(request, this.agent);
     };
@@ -147,6 +150,36 @@ const STEPS = {
     const { sent } = await story.turn("And now?");
     for (const part of ["Trunk noted.", "Second half."]) has(sent, part);
     lacks(sent, "zebras");
+  },
+
+  async "a proxy's tool in two sessions at once"(story) {
+    const sessions = [story.session, await story.acp.newSession()];
+    const tours = sessions.map((_, index) => `${TOUR}\n\nTour ${index}.`);
+    const called = new Set();
+    let traffic = "";
+    story.acp.child.stdout.on("data", (data) => {
+      traffic += data;
+    });
+    // Each turn stays open after its call, so whichever call comes second finds both sessions working.
+    model.script = (request) => {
+      const index = [0, 1].find((index) => request.raw.includes(`both-${index}-end`));
+      if (index === undefined || !story.isTurn(request)) return;
+      if (called.has(index)) return { deltas: ["Waiting. ".repeat(20), "\n\n"], stall: true };
+      called.add(index);
+      return calls("walkthrough", "present_walkthrough", { markdown: tours[index] })(request, story.agent);
+    };
+    const turns = sessions.map((session, index) => story.acp.prompt(session, `Show me both-${index}-end`));
+    const shownIn = (index) => {
+      const line = traffic.split("\n").find((line) => line.includes("a.js#L1") && line.includes(`Tour ${index}.`));
+      return sessions.find((session) => line?.includes(session));
+    };
+    try {
+      await until("two tours", () => shownIn(0) && shownIn(1));
+      assert.deepEqual([shownIn(0), shownIn(1)], sessions);
+    } finally {
+      for (const sessionId of sessions) story.acp.cancel(sessionId);
+      await Promise.allSettled(turns);
+    }
   },
 };
 

@@ -12,10 +12,12 @@ import { withAgentCapabilities } from "../capabilities.ts";
 import type { Link, Neighbours } from "../conductor.ts";
 import { isRequest, type Message, paramsOf, type Request, sessionIdIn, withParams } from "../json-rpc.ts";
 import { Port } from "../port.ts";
+import { updateIn } from "../prompts.ts";
 import { serversIn } from "../server-entries.ts";
 import { fieldsOf, opensSession, symmacpOf } from "../symmacp.ts";
 import { Traffic } from "../traffic.ts";
 import { BridgedSession, EDITOR_TOOLS, type Hosting } from "./bridged-session.ts";
+import { Callers } from "./callers.ts";
 import { Door } from "./door.ts";
 import { McpFront } from "./mcp-front.ts";
 
@@ -33,6 +35,7 @@ export class Bridge implements Link {
   readonly #traffic: Traffic;
   readonly #door = new Door();
   readonly #sessions = new Set<BridgedSession>();
+  readonly #callers = new Callers(this.#sessions);
   /** The open prompts of each session. */
   readonly #prompts = new Map<BridgedSession, number>();
   #agentTakesAcp = false;
@@ -48,8 +51,14 @@ export class Bridge implements Link {
   }
 
   fromAgent(message: Message): void {
-    if (message.method === undefined) this.#traffic.respond(message);
-    else this.#hosting.editor.send(message);
+    if (message.method === undefined) {
+      this.#traffic.respond(message);
+      return;
+    }
+    const update = updateIn(message);
+    if (update?.sessionUpdate === "tool_call" || update?.sessionUpdate === "tool_call_update")
+      this.#callers.note(this.#find(message.params), update);
+    this.#hosting.editor.send(message);
   }
 
   session(sessionId: string): BridgedSession {
@@ -119,14 +128,13 @@ export class Bridge implements Link {
     const nameOf = (server: unknown): string => String(fieldsOf(server).name);
     const asked = mcpServers.map(nameOf);
     const hosted = session.servers.attachment.status().flatMap(({ name, disabled }) => (disabled ? [] : name));
-    session.given = [
-      ...new Set([
-        ...(session.hasEditorTools ? [EDITOR_TOOLS] : []),
-        ...mcpServers.filter(isProvided).map(nameOf),
-        // A sub-session has only what its owner chose.
-        ...hosted.filter((name) => !symmacpOf(params).parent || asked.includes(name)),
-      ]),
+    session.personal = [
+      ...(session.hasEditorTools ? [EDITOR_TOOLS] : []),
+      ...mcpServers.filter(isProvided).map(nameOf),
     ];
+    // A sub-session has only what its owner chose.
+    const chosen = hosted.filter((name) => !symmacpOf(params).parent || asked.includes(name));
+    session.given = [...new Set([...session.personal, ...chosen])];
     const standIns = await Promise.all(session.given.map((name) => this.#standIn(name, session)));
     const { clientTools: _, ...meta } = params._meta ?? {};
     session.forAgent = { mcpServers: [...standIns, ...direct], ...(params._meta && { _meta: meta }) };
@@ -135,18 +143,10 @@ export class Bridge implements Link {
 
   #standIn(server: string, owner: BridgedSession): Promise<object> {
     return this.#door.entry(server, (socket) => {
-      const front = new McpFront(server, socket, () => this.#speakerOf(server, owner));
+      const front = new McpFront(server, socket, (call) => this.#callers.find(server, owner, call));
       owner.fronts.add(front);
       void front.closed.then(() => owner.fronts.delete(front));
     });
-  }
-
-  /** Some agents share one connection among a folder's sessions, so a call is that of the only one that is working. */
-  #speakerOf(server: string, owner: BridgedSession): BridgedSession | undefined {
-    const alike = [...this.#sessions].filter((it) => it.given.includes(server) && it.params.cwd === owner.params.cwd);
-    const working = alike.filter((session) => this.#prompts.has(session));
-    if (working.length === 1 && owner.id !== undefined) return working[0];
-    return this.#sessions.has(owner) ? owner : alike.length === 1 ? alike[0] : undefined;
   }
 
   #prompt(request: Request, session: BridgedSession): void {
@@ -158,6 +158,7 @@ export class Bridge implements Link {
       if (left > 0) this.#prompts.set(session, left);
       else {
         this.#prompts.delete(session);
+        this.#callers.turnEnded(session);
         session.turn = undefined;
         session.herald.enter("idle");
       }

@@ -43,9 +43,11 @@ export class BridgedSession {
   readonly herald: Herald;
   /** The servers that the agent was given. */
   given: string[] = [];
+  /** Those of them whose tools act on this very session: the proxies' and the editor's. */
+  personal: string[] = [];
   /** What replaces parts of the params on their way to the agent. */
   forAgent: object = {};
-  readonly fronts = new Set<{ changed: () => void }>();
+  readonly fronts = new Set<{ server: string; changed: () => void }>();
   /** The running prompts. What the agent asks for is cancelled with them. */
   turn: Scope | undefined;
   readonly #hosting: Hosting;

@@ -1,13 +1,14 @@
 /** One of a session's servers as an outside agent sees it: an MCP server that is always up. */
 import type { Socket } from "node:net";
 import { Scope } from "../../actors/cancellation.ts";
-import { Failure, messageOf } from "../../actors/failure.ts";
+import { messageOf } from "../../actors/failure.ts";
 import type { RequestOptions } from "../../mcp/server.ts";
 import { EditorPipe } from "../editor-pipe.ts";
 import { ERRORS, failure, type Id, isRequest, type Request, RpcFailure, rpcError, success } from "../json-rpc.ts";
 import { text } from "../prompts.ts";
 import { fieldsOf } from "../symmacp.ts";
 import type { BridgedSession } from "./bridged-session.ts";
+import type { ToolCall } from "./callers.ts";
 
 /** The newest first. They do not differ in what passes here. */
 const REVISIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -17,18 +18,20 @@ const RESOURCE_LISTS: Record<string, object> = {
   "resources/templates/list": { resourceTemplates: [] },
 };
 
+/** Gives the session that the agent is speaking for at that moment. */
+type FindCaller = (call?: ToolCall) => Promise<BridgedSession>;
+
 export class McpFront {
   readonly closed: Promise<void>;
-  readonly #server: string;
-  readonly #session: () => BridgedSession | undefined;
+  readonly server: string;
+  readonly #findCaller: FindCaller;
   readonly #pipe: EditorPipe;
   readonly #working = new Map<Id, Scope>();
   #hasListed = false;
 
-  /** `session` gives the one that the agent is speaking for at that moment. */
-  constructor(server: string, socket: Socket, session: () => BridgedSession | undefined) {
-    this.#server = server;
-    this.#session = session;
+  constructor(server: string, socket: Socket, findCaller: FindCaller) {
+    this.server = server;
+    this.#findCaller = findCaller;
     this.#pipe = new EditorPipe(socket, socket);
     this.#pipe.listen((message) => {
       if (isRequest(message)) void this.#answer(message);
@@ -67,12 +70,12 @@ export class McpFront {
     if (method === "ping") return {};
     if (!/^(initialize|tools\/|prompts\/|resources\/(list|templates\/list|read))/.test(method))
       throw new RpcFailure({ code: ERRORS.methodNotFound, message: `There is no method ${method}.` });
-    const session = this.#session();
-    if (!session) throw new Failure("not_found", "The session that had this server is closed.");
-    const offer = await session.offerOf(this.#server);
+    const call = method === "tools/call" ? { name: String(params.name), input: params.arguments ?? {} } : undefined;
+    const session = await this.#findCaller(call);
+    const offer = await session.offerOf(this.server);
     if (method === "initialize") {
       const protocolVersion = REVISIONS.find((revision) => revision === params.protocolVersion) ?? REVISIONS[0];
-      const serverInfo = { name: this.#server, version: "1" };
+      const serverInfo = { name: this.server, version: "1" };
       return { protocolVersion, serverInfo, capabilities: CAPABILITIES, instructions: offer?.instructions };
     }
     if (method === "tools/list") {
@@ -82,7 +85,7 @@ export class McpFront {
     }
     if (method === "prompts/list") return { prompts: offer?.prompts ?? [] };
     if (method in RESOURCE_LISTS && !offer?.hasResources) return RESOURCE_LISTS[method];
-    return session.request(this.#server, { method, params }, { signal, onProgress: this.#progress(_meta) });
+    return session.request(this.server, { method, params }, { signal, onProgress: this.#progress(_meta) });
   }
 
   #progress(meta: unknown): RequestOptions["onProgress"] {

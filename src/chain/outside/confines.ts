@@ -1,7 +1,7 @@
 import { type Id, type Notification, type Request, type Response, sessionIdIn } from "../json-rpc.ts";
+import { isSameJson } from "../same-json.ts";
 import { serversIn } from "../server-entries.ts";
 import { fieldsOf, listOf, opensSession, symmacpOf } from "../symmacp.ts";
-import { isSameJson } from "./same-json.ts";
 
 /**
  * Keeps a sandboxed module from reaching the host through the agent. A session that it opens can name only the

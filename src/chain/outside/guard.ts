@@ -22,12 +22,12 @@ import {
 } from "../json-rpc.ts";
 import { Port } from "../port.ts";
 import { commandIn, injected, promptIn, text } from "../prompts.ts";
+import { isSameJson } from "../same-json.ts";
 import { serversIn, withoutPrivileges } from "../server-entries.ts";
 import type { Grant, ProxySpec } from "../specs.ts";
 import { fieldsOf, opensSession } from "../symmacp.ts";
 import { Confines } from "./confines.ts";
 import { type Need, needsOf } from "./needs.ts";
-import { isSameJson } from "./same-json.ts";
 
 const PERMISSION = "session/request_permission";
 

@@ -1,6 +1,7 @@
 /**
  * Somebody else's agent, with no more than ACP demands. It notes what it is sent in the file `received`.
- * Its arguments add `load`, `fork` and `acp`. With `forgetful` it saves no answer.
+ * Its arguments add `load`, `fork` and `acp`. With `forgetful` it saves no answer. With `shares`, all
+ * sessions use the servers of the latest.
  */
 import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
@@ -34,7 +35,8 @@ function open(sessionId, { mcpServers }, history = []) {
 }
 
 async function callTool({ sessionId, mcpServers }, name, tool, json = "{}") {
-  const { command, args, env, serverId } = mcpServers.find((server) => server.name === name);
+  const given = can("shares") ? [...sessions.values()].at(-1).mcpServers : mcpServers;
+  const { command, args, env, serverId } = given.find((server) => server.name === name);
   const params = { name: tool, arguments: JSON.parse(json) };
   if (serverId)
     return (await request("mcp/message", { sessionId, serverId, requestId: "1", method: "tools/call", params })).result;
@@ -53,6 +55,11 @@ const ORDERS = {
   async call(session, rest) {
     const [, name, tool, json] = /^(\S+) (\S+) ?(.+)?/.exec(rest);
     return (await callTool(session, name, tool, json)).content[0].text;
+  },
+  announce({ sessionId }, rest) {
+    const [, title, json] = /^(\S+) (.+)/.exec(rest);
+    show(sessionId, { sessionUpdate: "tool_call", toolCallId: "call", title, rawInput: JSON.parse(json) });
+    return ORDERS.call(sessions.get(sessionId), `walkthrough ${rest}`);
   },
   stall({ sessionId }) {
     show(sessionId, { sessionUpdate: "tool_call", toolCallId: "job", title: "Deploy", status: "in_progress" });
