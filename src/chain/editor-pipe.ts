@@ -3,8 +3,7 @@ import * as z from "zod";
 import { withoutBom } from "../text/encoding.ts";
 import { isTooDeep, MAX_NESTING, parseJson } from "../text/json.ts";
 import { LineSplitter } from "../text/lines.ts";
-import type { Deliver } from "./conductor.ts";
-import { ERRORS, failure, type Id, isRequest, type Message } from "./json-rpc.ts";
+import { type Deliver, ERRORS, failure, type Id, isRequest, type Message } from "./json-rpc.ts";
 
 export const MAX_MESSAGE_LENGTH = 64 * 1024 * 1024;
 

@@ -14,11 +14,11 @@ import { symmacpOf } from "./symmacp.ts";
 
 const MAX_TOOL_TEXT = 2_000;
 
-export const historySchema: z.ZodType<HistoryTurn[]> = z.array(historyTurn);
-
 /** The history that a request to open a session carries, if any. */
 export function seedIn(params: unknown): HistoryTurn[] {
-  const { data, error } = historySchema.safeParse(symmacpOf(params).history ?? []);
+  const { history } = symmacpOf(params);
+  if (history == null) return [];
+  const { data, error } = z.array(historyTurn()).safeParse(history);
   if (error) throw new Failure("invalid", `Invalid _meta.symmacp.history: ${describeIssues(error)}`);
   return data;
 }

@@ -4,28 +4,35 @@ import { dirname, parse, resolve } from "node:path";
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
 import { expandTilde } from "../settings/home.ts";
-import { listOrOne, MAX_TIMER_MS, SETTINGS_PATH, wholeNumber } from "../settings/settings.ts";
+import { SETTINGS_PATH } from "../settings/settings.ts";
 import { settingsFile } from "../settings/settings-file.ts";
+import { countUpTo, keyword, listOrOne, MAX_TIMER_MS } from "../settings/values.ts";
+import { argvOf } from "./command-line.ts";
 
 /** From the command line. */
 export type ChainOptions = { proxy?: string[]; defaultProxies?: boolean; agent?: string };
 
 const SCRIPT = /^[^-].*\.([mc]?js|py|sh)$/;
 
-const grant = z.enum(["approvals", "mode", "files", "terminal", "host"]);
-export type Grant = z.infer<typeof grant>;
+const DEFAULT_TIMEOUT_MS = 20_000;
 
-const entry = z.preprocess(
-  (value) => (typeof value === "string" ? { use: value } : value),
-  z.strictObject({
-    use: z.string().trim().min(1),
-    name: z
-      .string()
-      .regex(/^[\w-]{1,40}$/, "expected up to 40 letters, digits, _ and -")
-      .optional(),
-    grants: listOrOne(grant),
-    timeoutMs: wholeNumber.pipe(z.number().max(MAX_TIMER_MS)).default(20_000),
-  }),
+const GRANTS = ["approvals", "mode", "files", "terminal", "host"] as const;
+export type Grant = (typeof GRANTS)[number];
+
+const entry = z.lazy(() =>
+  z.preprocess(
+    (value) => (typeof value === "string" ? { use: value } : value),
+    z.strictObject({
+      use: z.string().trim().min(1, "expected a built-in's name, a module's path or a command line"),
+      name: z
+        .string()
+        .trim()
+        .regex(/^[\w-]{1,40}$/, "expected up to 40 letters, digits, _ and -")
+        .nullish(),
+      grants: listOrOne(keyword(...GRANTS)),
+      timeoutMs: countUpTo(MAX_TIMER_MS).nullish(),
+    }),
+  ),
 );
 type Entry = z.infer<typeof entry>;
 
@@ -36,29 +43,15 @@ export const NO_SETTINGS: ChainSettings = { proxies: [] };
 export const readChainSettings: () => Promise<ChainSettings> = settingsFile(SETTINGS_PATH, schema);
 
 /** `argv` is the built-in's name, the module's path, or the program's words. */
-export type ProxySpec = Pick<Entry, "grants" | "timeoutMs"> & {
+export type ProxySpec = {
   kind: "built-in" | "module" | "program";
   name: string;
   argv: string[];
   /** Where a program starts. */
   folder: string;
+  grants: Grant[];
+  timeoutMs: number;
 };
-
-/** Splits a command line at spaces, as a shell does. Quotes and backslashes work, and nothing is expanded but `~`. */
-export function argvOf(line: string): string[] {
-  if (existsSync(expandTilde(line)) && line.includes("/")) return [expandTilde(line)];
-  const word = /(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/gs;
-  const words = line.match(word) ?? [];
-  if (words.length === 0 || line.replace(word, "").trim())
-    throw new Failure(
-      "invalid",
-      `${JSON.stringify(line)} is not a command line: it is empty, or a quote is not closed.`,
-    );
-  const unquoted = (_: string, escaped?: string, double?: string, single?: string): string =>
-    escaped ?? double?.replace(/\\(["\\$`])/g, "$1") ?? single ?? "";
-  const argv = words.map((word) => expandTilde(word).replace(/\\(.)|"((?:[^"\\]|\\.)*)"|'([^']*)'/gs, unquoted));
-  return /^\w+=/.test(line.trim()) ? ["env", ...argv] : argv;
-}
 
 /** A script that starts with `#!` and may be run is a program, whatever its name. */
 function isModule(path: string): boolean {
@@ -81,7 +74,9 @@ function nameOf(argv: string[], builtIns: string[]): string {
 
 /** In the settings, a relative path is relative to that file: never to a project, which could supply its own. */
 function specOf({ use, name, grants, timeoutMs }: Entry, folder: string, builtIns: string[]): ProxySpec {
-  if (builtIns.includes(use)) return { kind: "built-in", name: use, argv: [use], folder, grants, timeoutMs };
+  const terms = { folder, grants, timeoutMs: timeoutMs ?? DEFAULT_TIMEOUT_MS };
+  const builtIn = builtIns.find((builtIn) => builtIn === use.toLowerCase());
+  if (builtIn) return { kind: "built-in", name: builtIn, argv: [builtIn], ...terms };
   const whole = resolve(folder, expandTilde(use));
   const words = isModule(whole) && existsSync(whole) ? [whole] : argvOf(use);
   const isPath = (word: string): boolean =>
@@ -91,9 +86,7 @@ function specOf({ use, name, grants, timeoutMs }: Entry, folder: string, builtIn
     kind: argv.length === 1 && isModule(argv[0] ?? "") ? "module" : "program",
     name: name ?? nameOf(argv, builtIns),
     argv,
-    folder,
-    grants,
-    timeoutMs,
+    ...terms,
   };
 }
 
@@ -106,7 +99,7 @@ export function chainOf(options: ChainOptions, settings: ChainSettings, builtIns
   const fromText = (use: string): ProxySpec => {
     if (!use.trim())
       throw new Failure("invalid", "--proxy needs a built-in's name, a module's path or a command line.");
-    return specOf(entry.parse(use), process.cwd(), builtIns);
+    return specOf({ use: use.trim(), grants: [] }, process.cwd(), builtIns);
   };
   const configured = settings.proxies.map((entry) => specOf(entry, dirname(SETTINGS_PATH), builtIns));
   const given = (options.proxy ?? []).map(fromText).map((spec) => configured.find(isSame(spec)) ?? spec);

@@ -1,8 +1,8 @@
 /** What the built-in proxies are granted. */
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
-import { Failure, unlessMissing } from "../actors/failure.ts";
+import { Failure, messageOf, unlessMissing } from "../actors/failure.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import type { ChainOptions, ChainSettings } from "../chain/specs.ts";
 import { McpHub } from "../mcp/hub.ts";
@@ -13,6 +13,8 @@ import { decode, withoutBom } from "../text/encoding.ts";
 import { researchGrant } from "./research-grant.ts";
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
+/** It starts as a path does, or is one word that ends as a text file's name does. */
+const LOOKS_LIKE_PATH = /^(~|\.{1,2}|\/[^\s/]+)\/[^\n]+$|^\S+\.(md|markdown|txt)$/i;
 
 /** `options` is absent under another conductor. */
 export function proxyHost(
@@ -43,14 +45,17 @@ async function readText(path: string): Promise<string> {
   if (!stats?.isFile()) throw new Failure("not_found", `there is no file ${path}.`);
   const decoded = stats.size > MAX_FILE_BYTES ? undefined : await decode(readFileSync(path));
   if (!decoded) throw new Failure("invalid", `${path} is not a text file of up to ${MAX_FILE_BYTES >> 20} MB.`);
-  return withoutBom(decoded.text);
+  return withoutBom(decoded.text).replace(/\r\n?/g, "\n");
 }
 
-/** The setting is the prompt itself, unless it looks like the path of a file. That is relative to the settings. */
+/** The setting is the prompt itself, unless it names a file or looks as if it should. That is relative to the settings. */
 async function readPersona(setting: string): Promise<string> {
-  if (!/^(~|\.{1,2}|\/[^\s/]+)\/[^\n]+$|^\S+\.(md|txt)$/.test(setting)) return setting;
-  const text = await readText(resolve(dirname(SETTINGS_PATH), expandTilde(setting))).catch((error) => {
-    throw new Failure("bad_settings", `The persona in ${SETTINGS_PATH} cannot be read: ${error.message}`);
-  });
-  return text.trim();
+  const path = resolve(dirname(SETTINGS_PATH), expandTilde(setting));
+  const namesFile = LOOKS_LIKE_PATH.test(setting) || (existsSync(path) && statSync(path).isFile());
+  if (!namesFile) return setting;
+  try {
+    return (await readText(path)).trim();
+  } catch (error) {
+    throw new Failure("bad_settings", `The persona in ${SETTINGS_PATH} cannot be read: ${messageOf(error)}`);
+  }
 }

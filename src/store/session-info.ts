@@ -2,41 +2,46 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
+import { onDemand } from "../settings/values.ts";
 import { parseJson } from "../text/json.ts";
 import { AppendLog, readLog } from "./append-log.ts";
 import { CONVERSATIONS, pathOf, SUFFIXES } from "./files.ts";
 import { readSnapshot } from "./history.ts";
 
-const agentSession = z.object({
-  /** The name of an outside agent; absent for cortex's own. */
-  agent: z.string().optional(),
-  /** The id under which the agent now knows the session. The editor's id never changes; this one may. */
-  agentSessionId: z.string(),
-});
+const agentSession = onDemand(() =>
+  z.object({
+    /** The name of an outside agent; absent for cortex's own. */
+    agent: z.string().optional(),
+    /** The id under which the agent now knows the session. The editor's id never changes; this one may. */
+    agentSessionId: z.string(),
+  }),
+);
 
-const sessionInfo = agentSession.extend({
-  cwd: z.string(),
-  additionalDirectories: z.array(z.string()).optional(),
-  title: z.string().optional(),
-  /** The user chose the title, so no generated one replaces it. */
-  titleIsUsers: z.boolean().optional(),
-  /** The values of the agent's config options, by id. */
-  config: z.record(z.string(), z.string()).optional(),
-  systemPrompt: z.unknown().optional(),
-  forkedFrom: z.string().optional(),
-  /** Its retired sessions and sub-sessions, which are wiped with it. */
-  owned: z.array(agentSession).optional(),
-  /** It is one of those, so it is in no list. */
-  hidden: z.boolean().optional(),
-  /** What the agent lacks of the conversation, and gets as context with the next prompt. */
-  unsent: z.enum(["all", "last"]).optional(),
-});
+const sessionInfo = onDemand(() =>
+  agentSession().extend({
+    cwd: z.string(),
+    additionalDirectories: z.array(z.string()).optional(),
+    title: z.string().optional(),
+    /** The user chose the title, so no generated one replaces it. */
+    titleIsUsers: z.boolean().optional(),
+    /** The values of the agent's config options, by id. */
+    config: z.record(z.string(), z.string()).optional(),
+    systemPrompt: z.unknown().optional(),
+    forkedFrom: z.string().optional(),
+    /** Its retired sessions and sub-sessions, which are wiped with it. */
+    owned: z.array(agentSession()).optional(),
+    /** It is one of those, so it is in no list. */
+    hidden: z.boolean().optional(),
+    /** What the agent lacks of the conversation, and gets as context with the next prompt. */
+    unsent: z.enum(["all", "last"]).optional(),
+  }),
+);
 
-export type SessionInfo = z.infer<typeof sessionInfo>;
+export type SessionInfo = z.infer<ReturnType<typeof sessionInfo>>;
 
 /** Undefined for an unknown session. One that only Snowflake's CLI has opened is described from its snapshot. */
 export function readInfo(sessionId: string): SessionInfo | undefined {
-  const own = readLog(pathOf(sessionId, "info"), sessionInfo)?.records.at(-1);
+  const own = readLog(pathOf(sessionId, "info"), sessionInfo())?.records.at(-1);
   if (own) return own;
   const snapshot = readSnapshot(sessionId);
   if (!snapshot?.working_directory || snapshot.session_type === "subagent") return undefined;

@@ -1,52 +1,61 @@
 /** The recorder's log of all that the editor was shown, and of what the chain keeps with it. */
 import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
+import { onDemand } from "../settings/values.ts";
 import { AppendLog, type LogContents, readLog } from "./append-log.ts";
 import { pathOf } from "./files.ts";
 
 /** Any agent may be behind the recorder, so an update is kept whole and only its kind is checked. */
-export const anyUpdate = z.custom<SessionUpdate>(
-  (value) => typeof (value as SessionUpdate)?.sessionUpdate === "string",
-);
+const anyUpdate = z.custom<SessionUpdate>((value) => typeof (value as SessionUpdate)?.sessionUpdate === "string");
 export const anyBlock = z.custom<ContentBlock>((value) => {
   const block = value as ContentBlock | null;
   return typeof (block?.type === "text" ? block.text : block?.type) === "string";
 }, "expected a content block");
 
-export const historyTurn = z.looseObject({ role: z.enum(["user", "assistant"]), content: z.array(anyBlock) });
+export const historyTurn = onDemand(() =>
+  z.looseObject({ role: z.enum(["user", "assistant"]), content: z.array(anyBlock) }),
+);
 
-export const annotation = z.object({
-  on: z.enum(["conversation", "prompt", "turn"]),
-  metadata: z.record(z.string(), z.unknown()).optional(),
-  event: z.looseObject({ type: z.string() }).optional(),
-});
-export type Annotation = z.infer<typeof annotation>;
-
-const entry = z.discriminatedUnion("type", [
-  /** Written when a prompt arrives, which may be while an earlier turn still runs. */
+export const annotation = onDemand(() =>
   z.object({
-    type: z.literal("prompt"),
-    turnId: z.string(),
-    origin: z.enum(["user", "proxy"]),
-    prompt: z.array(anyBlock),
+    on: z.enum(["conversation", "prompt", "turn"]),
+    metadata: z.record(z.string(), z.unknown()).optional(),
+    event: z.looseObject({ type: z.string() }).optional(),
   }),
-  z.object({ type: z.literal("update"), update: anyUpdate }),
-  /** `outcome` is the stop reason, `error`, `refused` for a malformed prompt, or `cut` if cortex was killed. */
-  z.object({ type: z.literal("end"), turnId: z.string(), outcome: z.string() }),
-  /** About the latest prompt, its answer or the whole. */
-  annotation.extend({ type: z.literal("annotation") }),
-  /** A proxy's state. The last one counts. */
-  z.object({ type: z.literal("stored"), proxy: z.string(), value: z.unknown().optional() }),
-  /** What an outside agent was told and answered, which proxies make differ from what the editor saw. */
-  z.object({ type: z.literal("dialogue"), step: z.enum(["prompt", "answer", "reset"]), turns: z.array(historyTurn) }),
-]);
+);
+export type Annotation = z.infer<ReturnType<typeof annotation>>;
 
-export type Entry = z.infer<typeof entry>;
+const entry = onDemand(() =>
+  z.discriminatedUnion("type", [
+    /** Written when a prompt arrives, which may be while an earlier turn still runs. */
+    z.object({
+      type: z.literal("prompt"),
+      turnId: z.string(),
+      origin: z.enum(["user", "proxy"]),
+      prompt: z.array(anyBlock),
+    }),
+    z.object({ type: z.literal("update"), update: anyUpdate }),
+    /** `outcome` is the stop reason, `error`, `refused` for a malformed prompt, or `cut` if cortex was killed. */
+    z.object({ type: z.literal("end"), turnId: z.string(), outcome: z.string() }),
+    /** About the latest prompt, its answer or the whole. */
+    annotation().extend({ type: z.literal("annotation") }),
+    /** A proxy's state. The last one counts. */
+    z.object({ type: z.literal("stored"), proxy: z.string(), value: z.unknown().optional() }),
+    /** What an outside agent was told and answered, which proxies make differ from what the editor saw. */
+    z.object({
+      type: z.literal("dialogue"),
+      step: z.enum(["prompt", "answer", "reset"]),
+      turns: z.array(historyTurn()),
+    }),
+  ]),
+);
+
+export type Entry = z.infer<ReturnType<typeof entry>>;
 
 export function transcriptLog(sessionId: string): AppendLog<Entry> {
   return new AppendLog(pathOf(sessionId, "transcript"));
 }
 
 export function readTranscript(sessionId: string): LogContents<Entry> | undefined {
-  return readLog(pathOf(sessionId, "transcript"), entry);
+  return readLog(pathOf(sessionId, "transcript"), entry());
 }

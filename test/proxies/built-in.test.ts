@@ -29,11 +29,19 @@ test("the date and the persona reach the model, leave its prefix alone, and are 
   expect([editor.text(), next.text("user_message_chunk"), next.text()]).toEqual(["Done.", "Too soonOne", "Done.Done."]);
 });
 
-test("a persona may be a slash command", async () => {
-  const homeFiles = { "settings.json": { persona: "/greet Oslo" }, "commands/greet.md": "Greet $ARGUMENTS." };
-  const { editor, model } = await startCortex({ homeFiles });
+test.each([
+  ["a slash command", { persona: "/greet Oslo" }, [expect.stringContaining("Greet Oslo."), "Done."]],
+  [
+    "a file of any name",
+    { persona: "My Persona", proxies: { use: "Persona", grants: "Mode" } },
+    ["Be\nbrief.", "Done."],
+  ],
+  ["a file that is empty so far", { persona: "empty.md" }, []],
+])("a persona may be %s", async (_, settings, opening) => {
+  const files = { "commands/greet.md": "Greet $ARGUMENTS.", "My Persona": "Be\r\nbrief.", "empty.md": "\n" };
+  const { editor, model } = await startCortex({ homeFiles: { "settings.json": settings, ...files } });
   await editor.prompt("One");
-  expect(saidTo(model)).toEqual([expect.stringContaining("Greet Oslo."), "Done.", "One"]);
+  expect(saidTo(model)).toEqual([...opening, "One"]);
 });
 
 test("a tangent outlives a kill, is marked on load, is forgotten on return, and is wiped with its session", async () => {

@@ -12,7 +12,7 @@ import {
 import { unlessCancelled } from "../../actors/cancellation.ts";
 import { messageOf } from "../../actors/failure.ts";
 import type { Actor } from "../../actors/protocol.ts";
-import { MAX_TIMER_MS } from "../../settings/settings.ts";
+import { MAX_TIMER_MS } from "../../settings/values.ts";
 import { decode, withoutBom } from "../../text/encoding.ts";
 import { type Emission, ending, PEER_TASKS, type PeerProtocol } from "./protocol.ts";
 

@@ -1,16 +1,19 @@
 import { isAbsolute } from "node:path";
 import type { ListSessionsResponse } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
+import { onDemand } from "../../settings/values.ts";
 import { listSessions } from "../../store/catalogue.ts";
 import { paramsOf, type Request } from "../json-rpc.ts";
 
-const params = z.object({
-  cwd: z.string().refine(isAbsolute, "must be an absolute path").nullish(),
-  cursor: z.string().nullish(),
-});
+const params = onDemand(() =>
+  z.object({
+    cwd: z.string().refine(isAbsolute, "must be an absolute path").nullish(),
+    cursor: z.string().nullish(),
+  }),
+);
 
 export function answerList(request: Request): ListSessionsResponse {
-  const { sessions, nextCursor } = listSessions(paramsOf(request, params));
+  const { sessions, nextCursor } = listSessions(paramsOf(request, params()));
   return {
     nextCursor,
     sessions: sessions.map(({ sessionId, updatedMs, info: { cwd, additionalDirectories, title } }) => ({

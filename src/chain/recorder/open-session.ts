@@ -104,7 +104,7 @@ export class OpenSession {
   }
 
   #annotate(value: unknown): void {
-    const { data } = annotation.safeParse(value);
+    const { data } = annotation().safeParse(value);
     if (data) this.recording.append([{ type: "annotation", ...data }]);
   }
 }

@@ -4,6 +4,7 @@
  */
 import * as z from "zod";
 import { Scope } from "../../actors/cancellation.ts";
+import { onDemand } from "../../settings/values.ts";
 import type { SessionInfo } from "../../store/session-info.ts";
 import { anyBlock, type Entry } from "../../store/transcript.ts";
 import { headline } from "../../text/display.ts";
@@ -45,9 +46,9 @@ const place = z.object({
     .transform((folders) => folders ?? undefined),
   systemPrompt: z.unknown().optional(),
 });
-const placedSession = aboutSession.extend(place.shape);
+const placedSession = onDemand(() => aboutSession.extend(place.shape));
 const prompting = aboutSession.extend({ prompt: z.array(anyBlock) });
-const titling = aboutSession.extend({ title: z.string().trim().min(1, "must not be empty") });
+const titling = onDemand(() => aboutSession.extend({ title: z.string().trim().min(1, "must not be empty") }));
 
 export class Recorder implements Link {
   readonly #ends: Ends;
@@ -149,7 +150,7 @@ export class Recorder implements Link {
 
   /** Needs no lock on the source, so a session that another process holds can be forked. */
   #fork(request: Request): void {
-    const { sessionId, ...where } = paramsOf(request, placedSession);
+    const { sessionId, ...where } = paramsOf(request, placedSession());
     const source = this.#sessions.get(sessionId)?.recording.info ?? storedInfo(sessionId);
     const systemPrompt = where.systemPrompt ?? source.systemPrompt;
     const facts = { ...where, systemPrompt, title: source.title, forkedFrom: sessionId };
@@ -157,7 +158,7 @@ export class Recorder implements Link {
   }
 
   #reopen(request: Request, { replaying }: { replaying: boolean }): void {
-    const { sessionId, ...where } = paramsOf(request, placedSession);
+    const { sessionId, ...where } = paramsOf(request, placedSession());
     const wasOpen = this.#sessions.get(sessionId);
     const session = wasOpen ?? this.#acquire(sessionId, storedInfo(sessionId));
     const { recording } = session;
@@ -244,7 +245,7 @@ export class Recorder implements Link {
   }
 
   #setTitle(request: Request): void {
-    const { sessionId, ...params } = paramsOf(request, titling);
+    const { sessionId, ...params } = paramsOf(request, titling());
     const title = headline(params.title, MAX_TITLE_LENGTH);
     this.#holding(sessionId, ({ recording }) => recording.describe({ title, titleIsUsers: true }));
     this.#sessions.get(sessionId)?.tell({ sessionUpdate: "session_info_update", title });

@@ -1,15 +1,17 @@
 /** The recorder's part of `_symmacp/state`: the metadata and events that it has kept. */
 import * as z from "zod";
-import type { Annotation, Entry } from "../../store/transcript.ts";
+import { onDemand } from "../../settings/values.ts";
+import { type Annotation, type Entry, historyTurn } from "../../store/transcript.ts";
 import type { Conversation, HistoryTurn } from "../api/proxy.ts";
-import { historySchema } from "../history.ts";
 import { isInjected, wordsOf } from "../prompts.ts";
 import { fieldsOf, listOf } from "../symmacp.ts";
 
-const conversation = z.looseObject({
-  turns: historySchema.catch([]),
-  metadata: z.record(z.string(), z.unknown()).catch({}),
-});
+const conversation = onDemand(() =>
+  z.looseObject({
+    turns: z.array<z.ZodType<HistoryTurn>>(historyTurn()).catch([]),
+    metadata: z.record(z.string(), z.unknown()).catch({}),
+  }),
+);
 
 /** The event for a permission request and its answer. */
 export function approval(request: unknown, answer: unknown): Annotation {
@@ -27,7 +29,7 @@ export function approval(request: unknown, answer: unknown): Annotation {
  * for by its words, from the end. Events of a turn that the agent no longer holds go to the whole conversation.
  */
 export function enriched(state: unknown, entries: Entry[]): Conversation {
-  const { turns, metadata, ...rest } = conversation.parse(fieldsOf(state));
+  const { turns, metadata, ...rest } = conversation().parse(fieldsOf(state));
   const whole: Pick<HistoryTurn, "metadata" | "events"> = { metadata };
   const places = new Map<string, number[]>();
   const usersWords = ({ content }: Pick<HistoryTurn, "content">): string =>

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Failure } from "../../actors/failure.ts";
+import { onDemand } from "../../settings/values.ts";
 import { unknownSession } from "../../store/files.ts";
 import { type SessionInfo, writeInfo } from "../../store/session-info.ts";
 import type { HistoryTurn } from "../api/proxy.ts";
@@ -10,13 +11,15 @@ import type { AgentSessions, Opened } from "./agent-sessions.ts";
 import { type Choices, choicesIn, choose, withChoices } from "./choices.ts";
 import { lostOf } from "./lacking.ts";
 
-const bookmarkSchema = z.object({
-  agentSessionId: z.string(),
-  /** How much of the recorded conversation came before it. */
-  turns: z.int().optional(),
-  choices: z.record(z.string(), z.string()),
-  unsent: z.enum(["all", "last"]).optional(),
-});
+const bookmarkSchema = onDemand(() =>
+  z.object({
+    agentSessionId: z.string(),
+    /** How much of the recorded conversation came before it. */
+    turns: z.int().optional(),
+    choices: z.record(z.string(), z.string()),
+    unsent: z.enum(["all", "last"]).optional(),
+  }),
+);
 
 export type Table = {
   agent: AgentSessions;
@@ -130,7 +133,7 @@ export class Binding {
   }
 
   /** The session that is set aside stays open, with its jobs and all that the agent keeps beside the history. */
-  async bookmark(): Promise<z.infer<typeof bookmarkSchema>> {
+  async bookmark(): Promise<z.infer<ReturnType<typeof bookmarkSchema>>> {
     const { agent } = this.#table;
     if (!this.isAttached) await this.attach();
     const { agentSessionId, unsent } = this.record.info;
@@ -142,7 +145,7 @@ export class Binding {
 
   async returnTo(bookmark: unknown): Promise<void> {
     const { agent, live } = this.#table;
-    const mark = bookmarkSchema.safeParse(bookmark).data;
+    const mark = bookmarkSchema().safeParse(bookmark).data;
     const { agentSessionId: left, owned = [] } = this.record.info;
     const original = owned.find(({ agentSessionId }) => agentSessionId === mark?.agentSessionId);
     if (!mark || (mark.agentSessionId && !original))
