@@ -4,9 +4,6 @@ import { cortexHome } from "./home.ts";
 import { changingFile, checked } from "./settings-file.ts";
 import { countUpTo, keyword, listOrOne, MAX_TIMER_MS, onDemand } from "./values.ts";
 
-export { listOrOne, MAX_TIMER_MS };
-export const wholeNumber = countUpTo();
-
 const SECTIONS = ["model", "credentials", "research", "network"];
 
 /** People write `"model": "NAME"` and `"model.default": "NAME"` for what the manual calls `model.default`. */
