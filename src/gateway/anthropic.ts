@@ -1,5 +1,6 @@
 /** Anthropic's messages API. */
 import * as z from "zod";
+import { onDemand } from "../settings/values.ts";
 import type { Block, Message } from "../store/messages.ts";
 import { parseJson } from "../text/json.ts";
 import type { Conversation } from "./conversations.ts";
@@ -81,25 +82,27 @@ function encode({ prefix, messages, refused }: Conversation, model: Model): Buff
   return requestBody(fields, encodePrefix(prefix), wire);
 }
 
-const count = z.number().nullish();
-const words = z.string().nullish();
-const usage = z.object({
-  input_tokens: count,
-  output_tokens: count,
-  cache_read_input_tokens: count,
-  cache_creation_input_tokens: count,
-});
-const event = z.object({
-  type: z.string(),
-  index: count,
-  message: z.object({ usage: usage.nullish() }).nullish(),
-  usage: usage.nullish(),
-  content_block: z
-    .object({ type: z.string(), id: words, name: words, text: words, thinking: words, signature: words, data: words })
-    .nullish(),
-  delta: z
-    .object({ text: words, thinking: words, signature: words, partial_json: words, stop_reason: words })
-    .nullish(),
+const event = onDemand(() => {
+  const count = z.number().nullish();
+  const words = z.string().nullish();
+  const usage = z.object({
+    input_tokens: count,
+    output_tokens: count,
+    cache_read_input_tokens: count,
+    cache_creation_input_tokens: count,
+  });
+  return z.object({
+    type: z.string(),
+    index: count,
+    message: z.object({ usage: usage.nullish() }).nullish(),
+    usage: usage.nullish(),
+    content_block: z
+      .object({ type: z.string(), id: words, name: words, text: words, thinking: words, signature: words, data: words })
+      .nullish(),
+    delta: z
+      .object({ text: words, thinking: words, signature: words, partial_json: words, stop_reason: words })
+      .nullish(),
+  });
 });
 
 const STOPS: Record<string, Message["stop"]> = {
@@ -112,7 +115,7 @@ function reader(draft: Draft): ReturnType<Dialect["reader"]> {
   const calls = new Map<unknown, DraftCall>();
   const tokens: Record<string, number> = {};
   return (data) => {
-    const parsed = event.safeParse(parseJson(data)).data;
+    const parsed = event().safeParse(parseJson(data)).data;
     if (!parsed || parsed.type === "error") return "error";
     const { type, index, content_block: block, delta } = parsed;
 

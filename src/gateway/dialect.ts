@@ -57,9 +57,8 @@ export function requestBody(fields: object, prefix: Buffer, messages: Buffer[]):
 
 /** An object's members as JSON, each led by a comma, to go inside another object. */
 export function members(value: object): string {
-  return wireJson(value)
-    .slice(1, -1)
-    .replace(/^(?=.)/, ",");
+  const inside = wireJson(value).slice(1, -1);
+  return inside && `,${inside}`;
 }
 
 /** Signatures and the like are valid only for the model that made them. */

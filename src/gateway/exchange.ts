@@ -63,7 +63,10 @@ async function read(
   const readEvent = dialect.reader(draft);
   const tooLong = (): Fault => new Fault("rejected", `${addressOf(source)} sent an answer too long to be real.`);
   let fault: Fault | undefined;
-  let [events, progress, length, start] = [0, 0, 0, ""];
+  let sawEvent = false;
+  let hasProgressed = false;
+  let length = 0;
+  let start = "";
   const parser = createParser({
     maxBufferSize: MAX_EVENT_LENGTH,
     onError(error) {
@@ -71,27 +74,27 @@ async function read(
     },
     onEvent({ event, data }) {
       if (fault || draft.closed || !data) return;
-      events++;
+      sawEvent = true;
       const kind = event === "error" ? "error" : event === "ping" ? "keep-alive" : readEvent(data);
       if (kind === "error") fault = providerFault(source, data);
-      if (kind === "progress") progress++;
+      if (kind === "progress") hasProgressed = true;
     },
   });
 
   await consume(response, async (text) => {
-    const before = progress;
     start ||= text;
     length += text.length;
     parser.feed(text);
-    if (progress > before) await onProgress(draft);
+    if (hasProgressed) await onProgress(draft);
+    hasProgressed = false;
     if (length > MAX_ANSWER_LENGTH) throw tooLong();
     if (fault) throw fault;
     return !draft.closed;
   });
   if (draft.closed || draft.stop) return draft;
-  if (events > 0 || (response.headers["content-type"]?.includes("event-stream") && !start.startsWith("{"))) {
-    throw new Fault("broken", `${addressOf(source)} ended its answer early.`);
-  }
+  const isStream = sawEvent || (response.headers["content-type"]?.includes("event-stream") && !start.startsWith("{"));
+  if (isStream) throw new Fault("broken", `${addressOf(source)} ended its answer early.`);
+  // Some servers send an error as JSON with the status 200.
   const disguised = providerFault(source, start, response.statusCode);
   if (disguised.kind !== "rejected") throw disguised;
   throw new Fault("rejected", `${disguised.message} That is not an event stream. Check ${source.variables.url}.`);

@@ -1,8 +1,10 @@
 /** What can go wrong with one request to a provider, and whether trying again can help. */
 import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
+import { onDemand } from "../settings/values.ts";
 import { headline } from "../text/display.ts";
 import { parseJson } from "../text/json.ts";
+import { isOverflow } from "./overflow.ts";
 
 /** Where requests go. */
 export type Endpoint = {
@@ -19,10 +21,11 @@ export type Endpoint = {
 };
 
 /**
- * The first three pass with time, and `unreachable` seldom does. `rejected` and `overflow` need another request,
+ * The first four pass with time, and `unreachable` seldom does. `rejected` and `overflow` need another request,
  * `no_model` another model, and `expired` another token. `finished` says that the model has nothing to add.
  */
 export type FaultKind =
+  | "limited"
   | "busy"
   | "broken"
   | "stalled"
@@ -45,55 +48,49 @@ export class Fault extends Failure {
   }
 }
 
-const detail = z.object({
-  message: z.string().nullish().catch(undefined),
-  type: z.string().nullish().catch(undefined),
-  code: z.union([z.string(), z.number()]).nullish().catch(undefined),
+const errorBody = onDemand(() => {
+  const detail = z.object({
+    message: z.string().nullish().catch(undefined),
+    type: z.string().nullish().catch(undefined),
+    code: z.union([z.string(), z.number()]).nullish().catch(undefined),
+  });
+  return z.union([
+    z.object({ error: detail }).transform(({ error }) => error),
+    z.object({ error: z.string() }).transform(({ error }) => detail.parse({ message: error })),
+    detail,
+  ]);
 });
-const errorBody = z.union([
-  z.object({ error: detail }).transform(({ error }) => error),
-  z.object({ error: z.string() }).transform(({ error }) => detail.parse({ message: error })),
-  detail,
-]);
 
 /** The address of a source, without any credentials in it. */
 export function addressOf({ baseUrl }: Endpoint): string {
   return baseUrl.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "");
 }
 
-const OVERFLOW =
-  /context.length.exceeded|prompt is too long|input is too long|request.too.large|maximum context length|exceeds? (the )?(available |model's )?context|max tokens of \d+ exceeded/i;
-
-/** The window that an overflow names, in the words of OpenAI and vLLM, Anthropic, llama.cpp or Snowflake. */
-export function windowNamedIn({ message }: Fault): number | undefined {
-  const [, digits] = /(?:context length is |tokens > |context size \(|max tokens of )(\d+)/.exec(message) ?? [];
-  return Number(digits) || undefined;
-}
-
 function kindOf(status: number | undefined, label: string, text: string): FaultKind {
-  if (status === 413 || (status !== 429 && OVERFLOW.test(`${label} ${text}`))) return "overflow";
+  if (isOverflow(status, `${label} ${text}`)) return "overflow";
   if (/insufficient_quota|billing/.test(label)) return "rejected";
   if (status === 401 || status === 403 || /authentication|permission_error/.test(label)) return "auth";
+  if (status === 429 || (status === undefined && /rate_limit/.test(label))) return "limited";
   if (status === undefined) return /invalid_request|context|not_found/.test(label) ? "rejected" : "busy";
-  return status === 408 || status === 409 || status === 429 || (status >= 500 && status !== 501) ? "busy" : "rejected";
+  return status === 408 || status === 409 || (status >= 500 && status !== 501) ? "busy" : "rejected";
 }
 
 /** An error that the provider reported: with a status, or without one inside a stream that began well. */
 export function providerFault(source: Endpoint, body: string, status?: number, retryAfterMs?: number): Fault {
   const parsed = parseJson(body);
-  const { message, type, code } = errorBody.safeParse(Array.isArray(parsed) ? parsed[0] : parsed).data ?? {};
+  const { message, type, code } = errorBody().safeParse(Array.isArray(parsed) ? parsed[0] : parsed).data ?? {};
   const text = message ?? body;
   const kind = kindOf(status ?? (typeof code === "number" ? code : undefined), `${type} ${code}`, text);
   // Some servers repeat the key they were sent. One too short to be a secret would only mangle words.
   const secret = source.key ?? source.secret ?? "";
-  const said = headline(secret.length >= 8 ? text.replaceAll(secret, "[key]") : text, 600);
-  const explained = source.explain?.({ status, code: String(code ?? ""), said: said.replace(/\.?$/, ".") });
+  const said = headline(secret.length >= 8 ? text.replaceAll(secret, "[key]") : text, 600).replace(/\.?$/, ".");
+  const explained = source.explain?.({ status, code: String(code ?? ""), said });
   if (explained) return explained;
   const { url, key } = source.variables;
   const advice =
     kind === "auth" ? ` Check ${key ?? url}.` : status === 404 ? ` Check the model's name and ${url}.` : "";
   const answer = status === undefined ? "reported an error" : `answered ${status}`;
-  return new Fault(kind, `${addressOf(source)} ${answer}: ${said.replace(/\.?$/, ".")}${advice}`, retryAfterMs);
+  return new Fault(kind, `${addressOf(source)} ${answer}: ${said}${advice}`, retryAfterMs);
 }
 
 /** Undefined in place of an expected failure. */

@@ -1,22 +1,20 @@
 /** The one actor that talks to model providers and holds their credentials. */
 
-import { setTimeout as delay } from "node:timers/promises";
 import PQueue from "p-queue";
-import { toAbortSignal } from "../actors/cancellation.ts";
-import { Failure } from "../actors/failure.ts";
 import type { Actor, HandlerContext } from "../actors/protocol.ts";
 import { readSettings } from "../settings/settings.ts";
 import { hasConnections } from "../snowflake/folder.ts";
 import type { Warehouse } from "../snowflake/warehouse.ts";
 import { type Conversation, Conversations } from "./conversations.ts";
 import type { Dialect, Model } from "./dialect.ts";
-import { Draft } from "./draft.ts";
+import type { Draft } from "./draft.ts";
 import { exchange } from "./exchange.ts";
-import { type Endpoint, Fault, unlessFailed, windowNamedIn } from "./faults.ts";
+import { type Endpoint, Fault, unlessFailed } from "./faults.ts";
 import { Models } from "./models.ts";
+import { windowNamedIn } from "./overflow.ts";
 import type { Completion, GatewayArgs, GatewayProtocol, ModelEvent, ModelRequest } from "./protocol.ts";
 import { Providers } from "./providers.ts";
-import { retryDelayMs } from "./retry-policy.ts";
+import { withRetries } from "./retries.ts";
 import type { Caller, Source } from "./source.ts";
 import { AUTO, splitModel, withoutAccount } from "./sources.ts";
 import { messageTokens, prefixTokens } from "./tokens.ts";
@@ -71,7 +69,7 @@ export const gatewayActor: Actor<GatewayArgs | undefined, GatewayProtocol> = (ar
       };
     } catch (fault) {
       if (!(fault instanceof Fault)) throw fault;
-      if (fault.kind === "overflow") models.learnWindow(model, windowNamedIn(fault));
+      if (fault.kind === "overflow") models.learnWindow(model, windowNamedIn(fault.message));
       const hasAnother = fault.kind === "no_model" && splitModel(name).model === AUTO && models.learnUnserved(model);
       if (hasAnother) return complete(request, conversation, context);
       throw fault;
@@ -105,42 +103,3 @@ export const gatewayActor: Actor<GatewayArgs | undefined, GatewayProtocol> = (ar
     stop: async () => (await opened)?.close(),
   };
 };
-
-/** llama.cpp says so with a 500. A rate limit that merely names a vision model does not count. */
-function refusesImages({ kind, message }: Fault): boolean {
-  const isRefusal = kind === "rejected" || (kind === "busy" && /not supported/i.test(message));
-  return isRefusal && /(?<![\w-])(images?|image_url|multimodal|vision)\b/i.test(message);
-}
-
-/** Tries again only while no text has been sent on, because the editor cannot take text back. */
-async function withRetries(
-  conversation: Conversation,
-  dialect: Dialect,
-  { signal, emit }: Context,
-  attempt: (emit: Context["emit"]) => Promise<Draft>,
-): Promise<Draft> {
-  const notify = (text: string): Promise<void> => emit([{ type: "notice", text }]);
-  let spoke = false;
-  for (let retries = 0; ; ) {
-    try {
-      return await attempt((events) => {
-        spoke ||= events.some(({ type }) => type === "text");
-        return emit(events);
-      });
-    } catch (fault) {
-      if (!(fault instanceof Fault)) throw fault;
-      if (fault.kind === "finished") return new Draft();
-      if (!spoke && refusesImages(fault) && conversation.dropImages()) {
-        await notify(`The model did not accept an image, so it goes on without. ${fault.message}`);
-        continue;
-      }
-      if (!spoke && fault.kind === "rejected" && dialect.adapt(conversation, fault.message)) continue;
-      const waitMs = retryDelayMs(fault, retries++, Math.random());
-      if (waitMs === undefined) throw fault;
-      if (fault.kind === "busy" || fault.kind === "stalled")
-        await notify(`${fault.message} Trying again in ${Math.ceil(waitMs / 1000)} s.`);
-      await delay(waitMs, undefined, { signal: toAbortSignal(signal) });
-      if (spoke) throw new Failure("interrupted", fault.message);
-    }
-  }
-}

@@ -54,6 +54,10 @@ async function fetchModels(source: Source): Promise<Model[]> {
   }
 }
 
+function nameOf({ provider, id }: Model): string {
+  return `${provider}/${id}`;
+}
+
 export class Models {
   readonly #fetching = new Map<string, Promise<Model[]>>();
   readonly #known = new Map<string, Model[]>();
@@ -79,26 +83,28 @@ export class Models {
     const known = this.#known.get(provider);
     const listed = name === AUTO ? await unlessCancelled(this.list(source), signal) : (known ?? []);
     if (!known) void this.list(source);
-    const candidates = listed.flatMap(({ id }) => (this.#unserved.has(`${provider}/${id}`) ? [] : id));
+    const candidates = listed.filter((model) => !this.#unserved.has(nameOf(model))).map(({ id }) => id);
     const id = name === AUTO ? source.dialectOf(AUTO).pick(candidates) : name;
     const model = { provider, id, ...account?.limits, ...listed.find((model) => model.id === id) };
     const cutsSilently = provider === "ollama" || model.cutsSilently;
-    if (cutsSilently && !this.#windows.has(`${provider}/${id}`)) {
+    if (cutsSilently && !this.#windows.has(nameOf(model))) {
       const scope = new Scope(signal).expireIn(
         LOAD_TIMEOUT_MS,
         () => new Failure("model", `Ollama did not load ${id}.`),
       );
       this.learnWindow(model, await servedWindow(source, id, scope).finally(() => scope.release()));
     }
-    return { ...model, cutsSilently, contextWindow: this.#windows.get(`${provider}/${id}`) ?? model.contextWindow };
+    return { ...model, cutsSilently, contextWindow: this.#windows.get(nameOf(model)) ?? model.contextWindow };
   }
 
   /** False if that was known. */
-  learnUnserved({ provider, id }: Model): boolean {
-    return this.#unserved.size < this.#unserved.add(`${provider}/${id}`).size;
+  learnUnserved(model: Model): boolean {
+    const isNews = !this.#unserved.has(nameOf(model));
+    this.#unserved.add(nameOf(model));
+    return isNews;
   }
 
-  learnWindow({ provider, id }: Model, tokens: number | undefined): void {
-    if (tokens) this.#windows.set(`${provider}/${id}`, tokens);
+  learnWindow(model: Model, tokens: number | undefined): void {
+    if (tokens) this.#windows.set(nameOf(model), tokens);
   }
 }

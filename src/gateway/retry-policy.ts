@@ -5,6 +5,8 @@ import type { Fault, FaultKind } from "./faults.ts";
 const MAX_WAIT_MS = 5 * 60_000;
 
 const RETRIES: Partial<Record<FaultKind, { times: number; firstMs: number }>> = {
+  // Limits are counted by the minute, and not every service says how long to wait, so these add up to more.
+  limited: { times: 7, firstMs: 700 },
   busy: { times: 5, firstMs: 500 },
   broken: { times: 3, firstMs: 100 },
   stalled: { times: 3, firstMs: 100 },

@@ -7,7 +7,7 @@ const files = { a: "A", b: "B" };
 const piece = (rest, name, json) => chunk({ tool_calls: [{ ...rest, function: { name, arguments: json } }] });
 const [A, B] = ["a", "b"].map((file_path) => JSON.stringify({ file_path }));
 
-test.each([
+const PARALLEL_CALLS = [
   [
     "no index",
     [piece({ id: "x" }, "read", A.slice(0, 5)), piece({}, undefined, A.slice(5)), piece({ id: "y" }, "read", B)],
@@ -33,12 +33,19 @@ test.each([
     "objects for arguments",
     [piece({ id: "x" }, "read", { file_path: "a" }), piece({ id: "y" }, "read", { file_path: "b" })],
   ],
-])("parallel calls with %s are assembled and run, though the finish reason is stop", async (_, deltas) => {
-  const reply = streams(...deltas, chunk({}, "stop"));
-  const { editor, model } = await startCortex({ files, model: [reply, reply] });
-  await editor.prompt();
-  expect(model.results).toEqual(["1\tA", "1\tB", "1\tA", "1\tB"]);
-  expect(new Set(editor.toolCalls.map(({ toolCallId }) => toolCallId)).size).toBe(4);
+] as const;
+
+test("parallel calls are assembled and run however they are streamed, though the finish reason is stop", async () => {
+  const { editor, model } = await startCortex({ files });
+  for (const [form, deltas] of PARALLEL_CALLS) {
+    const reply = streams(...deltas, chunk({}, "stop"));
+    model.script = [reply, reply];
+    editor.messages.length = 0;
+    await editor.open();
+    await editor.prompt();
+    const ids = new Set(editor.toolCalls.map(({ toolCallId }) => toolCallId));
+    expect([form, model.results, ids.size]).toEqual([form, ["1\tA", "1\tB", "1\tA", "1\tB"], 4]);
+  }
 });
 
 test("reasoning and thought signatures go back with their calls, but only to the model that made them", async () => {

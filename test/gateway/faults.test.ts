@@ -5,22 +5,9 @@ import { sse } from "../support/model-wire.ts";
 
 const done = { stopReason: "end_turn" };
 const capabilities = { session: { notices: {} } };
+const briefly = { "retry-after-ms": "1" };
 
 describe.each(DIALECTS)("with the %s dialect", (dialect) => {
-  test("a 429 is waited out for as long as it asks, and the user sees the wait", async () => {
-    const { editor, model } = await startCortex({
-      dialect,
-      capabilities,
-      model: [answersStatus(429, "Slow down", { "retry-after": "1" })],
-    });
-    expect(await editor.prompt()).toEqual(done);
-    expect(editor.updates("notice").map(({ title }) => title)).toEqual([
-      expect.stringMatching(/429: Slow down.*again in 1 s/),
-    ]);
-    expect(model.requests[1].atMs - model.requests[0].atMs).toBeGreaterThan(990);
-    expect(editor.text()).toBe("Done.");
-  });
-
   test("an error inside a stream that began well is tried again", async () => {
     const overloaded = sse({ type: "error", error: { type: "overloaded_error", message: "Overloaded" } });
     const { editor } = await startCortex({ dialect, model: [streams(overloaded)] });
@@ -53,20 +40,31 @@ describe.each(DIALECTS)("with the %s dialect", (dialect) => {
     expect(JSON.stringify(editor.messages) + home.read("logs/cortex.log")).not.toContain("wrong-secret");
   });
 
-  test("an image that the model refuses does not end the conversation", async () => {
-    const { editor, model } = await startCortex({ dialect, model: [answersStatus(400, "Could not process image")] });
-    expect(await editor.prompt([{ type: "image", mimeType: "image/png", data: "AAAA" }])).toEqual(done);
-    expect(model.requests[1].messages[0].text).toContain("did not accept");
-    expect(editor.text("agent_thought_chunk")).toContain("did not accept an image");
-  });
-
-  test("an image is sent again after a rate limit that names a vision model", async () => {
-    const limit = answersStatus(429, "Rate limit for the vision model: 5 images a minute", { "retry-after-ms": "1" });
-    const { editor, model } = await startCortex({ dialect, model: [limit] });
+  test("an image is sent again after a rate limit that names a vision model, and left out once it is refused", async () => {
+    const limit = answersStatus(429, "Rate limit for the vision model: 5 images a minute", briefly);
+    const { editor, model } = await startCortex({
+      dialect,
+      model: [limit, answersStatus(400, "Could not process image")],
+    });
     expect(await editor.prompt([{ type: "image", mimeType: "image/png", data: "UElYRUxT" }])).toEqual(done);
     expect(model.requests[1].body).toEqual(model.requests[0].body);
     expect(JSON.stringify(model.requests[1].body)).toContain("UElYRUxT");
+    expect(model.requests[2].messages[0].text).toContain("did not accept");
+    expect(editor.text("agent_thought_chunk")).toContain("did not accept an image");
   });
+});
+
+test("a 429 is waited out for as long as it asks, and the user sees the wait", async () => {
+  const { editor, model } = await startCortex({
+    capabilities,
+    model: [answersStatus(429, "Slow down", { "retry-after": "1" })],
+  });
+  expect(await editor.prompt()).toEqual(done);
+  expect(editor.updates("notice").map(({ title }) => title)).toEqual([
+    expect.stringMatching(/429: Slow down.*again in 1 s/),
+  ]);
+  expect(model.requests[1].atMs - model.requests[0].atMs).toBeGreaterThan(990);
+  expect(editor.text()).toBe("Done.");
 });
 
 test("keep-alives do not count as progress", async () => {
@@ -87,17 +85,25 @@ test("cancel ends a back-off", async () => {
   expect(await reply).toEqual({ stopReason: "cancelled" });
 });
 
-test.each([
-  ["a refusal", [answersStatus(400, "No such parameter")], "400: No such parameter"],
-  ["a wait of hours", [answersStatus(429, "Quota", { "retry-after": "7200" })], "429: Quota"],
-  ["a server that stays busy", Array(6).fill(answersStatus(500, "Oops", { "retry-after-ms": "1" })), "500: Oops"],
-  ["an answer that keeps breaking off", Array(5).fill(breaksOff("x")), "broke"],
-  ["a page that is no event stream", [answersStatus(200, "Welcome")], "not an event stream"],
-])("%s ends the turn with its reason, and the next turn works", async (_, script, words) => {
-  const { editor, model } = await startCortex({ model: script });
-  await expect(editor.prompt()).rejects.toMatchObject({ code: -32603, message: expect.stringContaining(words) });
-  expect(model.requests).toHaveLength(script.length);
-  expect(await editor.prompt()).toEqual(done);
+test("a rate limit that was waited out leaves a dropped connection its own tries", async () => {
+  const { editor } = await startCortex({ model: [...Array(7).fill(answersStatus(429, "Wait", briefly)), breaksOff()] });
+  expect([await editor.prompt(), editor.text()]).toEqual([done, "Done."]);
+});
+
+test("a fault that does not pass ends the turn with its reason, and the next turn works", async () => {
+  const { editor, model } = await startCortex();
+  for (const [words, ...script] of [
+    ["400: No such parameter", answersStatus(400, "No such parameter")],
+    ["429: Quota", answersStatus(429, "Quota", { "retry-after": "7200" })],
+    ["500: Oops", ...Array(6).fill(answersStatus(500, "Oops", briefly))],
+    ["broke", ...Array(5).fill(breaksOff("x"))],
+    ["not an event stream", answersStatus(200, "Welcome")],
+  ]) {
+    [model.script, model.requests] = [[...script], []];
+    await expect(editor.prompt()).rejects.toMatchObject({ code: -32603, message: expect.stringContaining(words) });
+    expect(model.requests).toHaveLength(script.length);
+    expect(await editor.prompt()).toEqual(done);
+  }
 });
 
 test("a model that cannot be reached is named, without the password in its address", async () => {
