@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { Failure, isFailure, unlessMissing } from "../actors/failure.ts";
 import { storing } from "../settings/home.ts";
 import { CONVERSATIONS, isSessionId, SUFFIXES } from "./files.ts";
+import { emptyLogs } from "./log-traces.ts";
 import { mayBeIn, readInfo, type SessionInfo } from "./session-info.ts";
 
 const PAGE_SIZE = 50;
@@ -86,11 +87,12 @@ export function listSessions({ cwd, cursor }: { cwd?: string | null; cursor?: st
   return { sessions };
 }
 
-/** Removes every file of these sessions, whoever wrote it, and those of their sub-agents. */
+/** Removes every file of these sessions, whoever wrote it, and those of their sub-agents. Empties the logs. */
 export function deleteSessions(...sessionIds: string[]): void {
   for (const name of fileNames()) {
     if (!sessionIds.some((id) => name.startsWith(`${id}.`) || name.startsWith(`${id}_`))) continue;
     const path = join(CONVERSATIONS, name);
     storing(path, () => rmSync(path, { recursive: true, force: true }));
   }
+  emptyLogs();
 }
