@@ -6,21 +6,24 @@ import { join } from "node:path";
 import * as z from "zod";
 import { unlessMissing } from "../actors/failure.ts";
 import { storing } from "../settings/home.ts";
+import { onDemand } from "../settings/values.ts";
 import { AppendLog, despiteDisk, readLog } from "./append-log.ts";
 import { pathOf } from "./files.ts";
 
 /** `before` and `after` tell versions apart, and are null where there is no file. */
-const change = z.object({
-  /** The id of the prompt, or of the rewind, that led to it. */
-  cause: z.string(),
-  path: z.string(),
-  before: z.string().nullable(),
-  after: z.string().nullable(),
-  /** The name under which the earlier text is kept. */
-  kept: z.string().regex(/^\w+$/),
-});
+const change = onDemand(() =>
+  z.object({
+    /** The id of the prompt, or of the rewind, that led to it. */
+    cause: z.string(),
+    path: z.string(),
+    before: z.string().nullable(),
+    after: z.string().nullable(),
+    /** The name under which the earlier text is kept. */
+    kept: z.string().regex(/^\w+$/),
+  }),
+);
 
-export type FileChange = z.infer<typeof change>;
+export type FileChange = z.infer<ReturnType<typeof change>>;
 
 const nameOf = (text: string): string => createHash("sha256").update(text).digest("hex");
 
@@ -46,7 +49,7 @@ export class FileVersions {
   }
 
   changes(): FileChange[] {
-    return readLog(join(this.#folder, "changes"), change)?.records ?? [];
+    return readLog(join(this.#folder, "changes"), z.lazy(change))?.records ?? [];
   }
 
   /** Undefined if it was not kept whole. */

@@ -3,29 +3,34 @@ import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { unlessMissing } from "../actors/failure.ts";
 import { storing } from "../settings/home.ts";
+import { onDemand } from "../settings/values.ts";
 import { parseJson } from "../text/json.ts";
-import { AppendLog, despiteDisk, FORMAT_VERSION, readLog } from "./append-log.ts";
+import { AppendLog, despiteDisk, FORMAT_VERSION, type LogContents, readLog } from "./append-log.ts";
 import { pathOf } from "./files.ts";
 import { type Message, message } from "./messages.ts";
 
 /** A message with all its keys, known to cortex or not. */
-const storedMessage = z.looseObject({ role: z.string(), id: z.string().optional() });
-type StoredMessage = z.infer<typeof storedMessage>;
+const storedMessage = onDemand(() => z.looseObject({ role: z.string(), id: z.string().optional() }));
+type StoredMessage = z.infer<ReturnType<typeof storedMessage>>;
 
-const snapshot = z.looseObject({
-  title: z.string().nullish(),
-  working_directory: z.string().nullish(),
-  connection_name: z.string().nullish(),
-  session_type: z.string().nullish(),
-  created_at: z.string().nullish(),
-  history: z.array(storedMessage).optional().catch(undefined),
-});
+const snapshot = onDemand(() =>
+  z.looseObject({
+    title: z.string().nullish(),
+    working_directory: z.string().nullish(),
+    connection_name: z.string().nullish(),
+    session_type: z.string().nullish(),
+    created_at: z.string().nullish(),
+    history: z.array(storedMessage()).optional().catch(undefined),
+  }),
+);
 /** What may be written back without loss. */
-const wholeSnapshot = snapshot.extend({
-  history: z.array(storedMessage).nullish(),
-  secondary_working_directories: z.array(z.string()).nullish(),
-});
-export type Snapshot = z.infer<typeof snapshot>;
+const wholeSnapshot = onDemand(() =>
+  snapshot().extend({
+    history: z.array(storedMessage()).nullish(),
+    secondary_working_directories: z.array(z.string()).nullish(),
+  }),
+);
+type Snapshot = z.infer<ReturnType<typeof snapshot>>;
 
 function snapshotText(sessionId: string): string {
   const path = pathOf(sessionId, "snapshot");
@@ -34,18 +39,23 @@ function snapshotText(sessionId: string): string {
 
 /** Undefined if it is missing or damaged: the log has all that matters. */
 export function readSnapshot(sessionId: string): Snapshot | undefined {
-  return snapshot.safeParse(parseJson(snapshotText(sessionId))).data;
+  const text = snapshotText(sessionId);
+  return text ? snapshot().safeParse(parseJson(text)).data : undefined;
+}
+
+function readHistoryLog(sessionId: string): LogContents<StoredMessage> | undefined {
+  return readLog(pathOf(sessionId, "history"), z.lazy(storedMessage));
 }
 
 /** A message that grew was appended again under its id. The last copy counts, in the place of the first. */
 function readStored(sessionId: string): { stored: StoredMessage[]; logged: boolean } {
-  const records = readLog(pathOf(sessionId, "history"), storedMessage)?.records ?? [];
+  const records = readHistoryLog(sessionId)?.records ?? [];
   if (records.length === 0) return { stored: readSnapshot(sessionId)?.history ?? [], logged: false };
   return { stored: [...new Map(records.map((record) => [record.id ?? record, record])).values()], logged: true };
 }
 
 function understand(stored: StoredMessage[]): Message[] {
-  return stored.flatMap((record) => message.safeParse(record).data ?? []);
+  return stored.flatMap((record) => message().safeParse(record).data ?? []);
 }
 
 function historyLog(sessionId: string): AppendLog<StoredMessage> {
@@ -67,7 +77,7 @@ export function openHistory(sessionId: string): { messages: Message[]; log: Appe
 
 /** How many lines of the log cannot be read. */
 export function damageInHistory(sessionId: string): number {
-  return readLog(pathOf(sessionId, "history"), storedMessage)?.damaged ?? 0;
+  return readHistoryLog(sessionId)?.damaged ?? 0;
 }
 
 export function copyHistory(fromSessionId: string, toSessionId: string): void {
@@ -79,7 +89,7 @@ export type SnapshotFacts = { title?: string; cwd: string; additionalDirectories
 /** Replaces the snapshot in one step. One that Snowflake's CLI wrote keeps its layout and its other keys. */
 export async function writeSnapshot(sessionId: string, facts: SnapshotFacts): Promise<void> {
   const text = snapshotText(sessionId);
-  const previous = wholeSnapshot.safeParse(parseJson(text)).data;
+  const previous = wholeSnapshot().safeParse(parseJson(text)).data;
   // One that cannot be understood may hold what no log has.
   if (!previous && text) return;
   const theirFolders = previous?.cortex_format ? [] : (previous?.secondary_working_directories ?? []);

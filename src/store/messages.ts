@@ -1,92 +1,107 @@
 /** The model's messages, in the shape that Snowflake's CLI stores them: each payload nests under its type's name. */
 import * as z from "zod";
+import { onDemand } from "../settings/values.ts";
 
 /** A list that drops the items it does not know, so that one block of a newer kind does not cost its message. */
 export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z.array(z.unknown()).transform((values) => values.flatMap((value) => item.safeParse(value).data ?? []));
 }
 
-const text = z.object({
-  type: z.literal("text"),
-  text: z.string(),
-  is_user_prompt: z.boolean().nullish(),
-  /** Injected for the model, and never shown as the user's words. */
-  internalOnly: z.boolean().nullish(),
-  displayText: z.string().nullish(),
-});
-
-const image = z.object({ type: z.literal("image"), image: z.object({ media_type: z.string(), data: z.string() }) });
-
-const thinking = z.object({
-  type: z.literal("thinking"),
-  thinking: z.object({ text: z.string(), signature: z.string().nullish(), redacted: z.string().optional() }),
-});
-
-const toolUse = z.object({
-  type: z.literal("tool_use"),
-  tool_use: z.object({
-    tool_use_id: z.string(),
-    type: z.string().nullish(),
-    name: z.string(),
-    input: z.record(z.string(), z.unknown()).catch({}),
-    client_side_execute: z.boolean().nullish(),
-    /** The start of arguments that were not a JSON object. `input` is then empty. */
-    malformed: z.string().optional(),
-    /** Fields that the provider wants back with this call, such as a thought signature. */
-    echo: z.record(z.string(), z.unknown()).optional(),
+const text = onDemand(() =>
+  z.object({
+    type: z.literal("text"),
+    text: z.string(),
+    is_user_prompt: z.boolean().nullish(),
+    /** Injected for the model, and never shown as the user's words. */
+    internalOnly: z.boolean().nullish(),
+    displayText: z.string().nullish(),
   }),
-});
+);
 
-export const toolResult = z.object({
-  type: z.literal("tool_result"),
-  tool_result: z.object({
-    name: z.string().catch(""),
-    tool_use_id: z.string(),
-    content: listOf(z.discriminatedUnion("type", [text, image])),
-    status: z.enum(["success", "error"]).catch("success"),
-    metrics: z.object({ duration_ms: z.number() }).nullish().catch(null),
+const image = onDemand(() =>
+  z.object({ type: z.literal("image"), image: z.object({ media_type: z.string(), data: z.string() }) }),
+);
+
+const thinking = onDemand(() =>
+  z.object({
+    type: z.literal("thinking"),
+    thinking: z.object({ text: z.string(), signature: z.string().nullish(), redacted: z.string().optional() }),
   }),
-});
+);
+
+const toolUse = onDemand(() =>
+  z.object({
+    type: z.literal("tool_use"),
+    tool_use: z.object({
+      tool_use_id: z.string(),
+      type: z.string().nullish(),
+      name: z.string(),
+      input: z.record(z.string(), z.unknown()).catch({}),
+      client_side_execute: z.boolean().nullish(),
+      /** The start of arguments that were not a JSON object. `input` is then empty. */
+      malformed: z.string().optional(),
+      /** Fields that the provider wants back with this call, such as a thought signature. */
+      echo: z.record(z.string(), z.unknown()).optional(),
+    }),
+  }),
+);
+
+export const toolResult = onDemand(() =>
+  z.object({
+    type: z.literal("tool_result"),
+    tool_result: z.object({
+      name: z.string().catch(""),
+      tool_use_id: z.string(),
+      content: listOf(z.discriminatedUnion("type", [text(), image()])),
+      status: z.enum(["success", "error"]).catch("success"),
+      metrics: z.object({ duration_ms: z.number() }).nullish().catch(null),
+    }),
+  }),
+);
 
 /** A summary stands for all before it, except the messages from `keepsFrom` on. The other facts go from one to the next. */
-const compacts = z.object({
-  keepsFrom: z.string().optional(),
-  summary: z.string(),
-  goal: z.string().optional(),
-  latest: z.string().optional(),
-  plan: z.string().optional(),
-  changed: z.array(z.string()),
-  read: z.array(z.string()),
-});
+const compacts = onDemand(() =>
+  z.object({
+    keepsFrom: z.string().optional(),
+    summary: z.string(),
+    goal: z.string().optional(),
+    latest: z.string().optional(),
+    plan: z.string().optional(),
+    changed: z.array(z.string()),
+    read: z.array(z.string()),
+  }),
+);
 
-export const message = z.object({
-  role: z.enum(["user", "assistant"]),
-  id: z.string().optional(),
-  content: z.preprocess(
-    (content) => (typeof content === "string" ? [{ type: "text", text: content }] : content),
-    listOf(z.discriminatedUnion("type", [text, image, thinking, toolUse, toolResult])),
-  ),
-  model: z.string().nullish(),
-  /** Where the conversation went, which is where it stays until the user says otherwise. */
-  provider: z.string().optional(),
-  /** Why an answer ended. `cut` is one that broke off, and may be continued. */
-  stop: z.enum(["end_turn", "max_tokens", "refusal", "cut"]).optional().catch(undefined),
-  /** The size of the conversation with this answer, and of the model's window. */
-  tokens: z.object({ used: z.number(), window: z.number() }).optional().catch(undefined),
-  compacts: compacts.optional().catch(undefined),
-  /** The conversation goes on from just before the message with this id. */
-  rewinds: z.string().optional().catch(undefined),
-  /** Fields that the provider wants back with this message. */
-  echo: z.record(z.string(), z.unknown()).optional(),
-});
+export const message = onDemand(() =>
+  z.object({
+    role: z.enum(["user", "assistant"]),
+    id: z.string().optional(),
+    content: z.preprocess(
+      (content) => (typeof content === "string" ? [{ type: "text", text: content }] : content),
+      listOf(z.discriminatedUnion("type", [text(), image(), thinking(), toolUse(), toolResult()])),
+    ),
+    model: z.string().nullish(),
+    /** Where the conversation went, which is where it stays until the user says otherwise. */
+    provider: z.string().optional(),
+    /** Why an answer ended. `cut` is one that broke off, and may be continued. */
+    stop: z.enum(["end_turn", "max_tokens", "refusal", "cut"]).optional().catch(undefined),
+    /** The size of the conversation with this answer, and of the model's window. */
+    tokens: z.object({ used: z.number(), window: z.number() }).optional().catch(undefined),
+    compacts: compacts().optional().catch(undefined),
+    /** The conversation goes on from just before the message with this id. */
+    rewinds: z.string().optional().catch(undefined),
+    /** Fields that the provider wants back with this message. */
+    echo: z.record(z.string(), z.unknown()).optional(),
+  }),
+);
 
-export type Message = z.infer<typeof message>;
-export type Compacts = z.infer<typeof compacts>;
+export type Message = z.infer<ReturnType<typeof message>>;
+export type Compacts = NonNullable<Message["compacts"]>;
 export type Block = Message["content"][number];
-export type TextBlock = z.infer<typeof text>;
-export type ImageBlock = z.infer<typeof image>;
-export type ToolUse = z.infer<typeof toolUse>["tool_use"];
-export type ToolResult = z.infer<typeof toolResult>;
+export type TextBlock = Extract<Block, { type: "text" }>;
+export type ImageBlock = Extract<Block, { type: "image" }>;
+export type ToolUse = Extract<Block, { type: "tool_use" }>["tool_use"];
+export type ToolResult = Extract<Block, { type: "tool_result" }>;
 
 export function textBlock(text: string): TextBlock {
   return { type: "text", text };
