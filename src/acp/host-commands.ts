@@ -41,15 +41,12 @@ export function hostCommands(supervisor: Supervisor, servers: SessionServers): C
 async function manageServers(attachment: Attachment, argument: string, signal: Signal): Promise<string> {
   const [, verb = "", name = ""] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
   const action = ACTIONS.find((action) => action === verb);
-  if (action) await attachment.act(action, name);
-  else if (!/^(list|status|)$/.test(verb))
-    throw new Failure("invalid", `/mcp takes nothing, or ${ACTIONS.join(", ")} and a server's name.`);
-  await (action
-    ? atMost(
-        SETTLE_MS,
-        attachment.settled(signal).catch(() => {}),
-      )
-    : attachment.prepare("unknown", signal));
+  if (action) {
+    await attachment.act(action, name);
+    const settled = attachment.settled(signal).catch(() => {});
+    await atMost(SETTLE_MS, settled);
+  } else if (["", "list", "status"].includes(verb)) await attachment.prepare("unknown", signal);
+  else throw new Failure("invalid", `/mcp takes nothing, or ${ACTIONS.join(", ")} and a server's name.`);
   const lines = [...attachment.problems, ...statusLines(attachment.status())];
   return lines.length > 0
     ? fenced(printable(lines.join("\n")))

@@ -3,8 +3,8 @@ import { randomUUID } from "node:crypto";
 import { Failure, isFailure, messageOf } from "../actors/failure.ts";
 import { BYTES_PER_TOKEN, messageTokens } from "../gateway/tokens.ts";
 import { fireHooks } from "../plugins/hook-events.ts";
-import { type Compacts, isPrompt, type Message, promptText, reminder, toolUses } from "../store/messages.ts";
-import { abridged } from "../text/display.ts";
+import { isPrompt, type Message, reminder } from "../store/messages.ts";
+import { factsOf, noteOf } from "./carried-facts.ts";
 import { PLAN_ON } from "./reminders.ts";
 import type { Turn } from "./session.ts";
 import { summarise } from "./summary.ts";
@@ -22,13 +22,12 @@ const SHARES = {
   summary: [0.15, 4_000],
   fact: [0.04, 1_000],
 } as const;
-const MAX_FILES = 100;
 
 /** `pressure` counts the overflows in a row. Each halves what is kept. */
 export type Occasion = { pressure: number; focus?: string; isAsked?: boolean };
 
 /** The tokens of the next request, as well as they can be known. */
-export async function requestTokens({ session }: Turn): Promise<number> {
+async function requestTokens({ session }: Turn): Promise<number> {
   const { estimate, counted } = session.journal;
   const guess = (await session.equipment()).tokens + estimate;
   return counted ? Math.max(counted.used + estimate - counted.estimate, guess * LEAST_BELIEVED) : guess;
@@ -110,8 +109,11 @@ export async function compact(turn: Turn, { pressure, focus = "", isAsked }: Occ
 
 /** The recent messages stay, and the last step even if it is long. A prompt that is not yet answered always does. */
 function firstKept(messages: Message[], recentTokens: number, lastStepTokens: number): number {
-  let [from, tokens] = [messages.length, 0];
-  for (let index = messages.length - 1; index > 0 || (index === 0 && !messages[0]?.compacts); index--) {
+  // An earlier summary is never kept beside the new one.
+  const earliest = messages[0]?.compacts ? 1 : 0;
+  let from = messages.length;
+  let tokens = 0;
+  for (let index = messages.length - 1; index >= earliest; index--) {
     const message = messages[index] as Message;
     const isUnanswered = index === messages.length - 1 && isPrompt(message);
     tokens += messageTokens([message]);
@@ -126,46 +128,6 @@ function leansOnEarlier(messages: Message[], index: number): boolean {
   const { role, content } = messages[index] as Message;
   const asksToGoOn = (at: number): boolean => messages[at - 1]?.stop === "cut" && !isPrompt(messages[at] as Message);
   return content.some(({ type }) => type === "tool_result") || asksToGoOn(role === "user" ? index : index - 1);
-}
-
-/** What must outlast any number of summaries, and so is carried word for word. */
-function factsOf(older: Message[], maxBytes: number): Omit<Compacts, "summary"> {
-  const before = older[0]?.compacts;
-  const prompts = older.filter(isPrompt).map(promptText);
-  const calls = older.flatMap(toolUses);
-  const { todos, plan } =
-    calls.findLast(({ name }) => name === "system_todo_write" || name === "exit_plan_mode")?.input ?? {};
-  const steps = Array.isArray(todos) ? todos.map((todo) => `- [${todo?.status}] ${todo?.content}`).join("\n") : plan;
-  const pathsOf = (...tools: string[]): string[] =>
-    calls.flatMap(({ name, input }) => (tools.includes(name) ? String(input.file_path) : []));
-  const latest = (paths: string[]): string[] => [...new Set(paths.toReversed())].slice(0, MAX_FILES).reverse();
-  const short = (text: unknown): string | undefined =>
-    typeof text === "string" ? abridged(text, Math.max(maxBytes, 300)) : undefined;
-  const changed = latest([...(before?.changed ?? []), ...pathsOf("write", "edit")]);
-  const read = latest([...(before?.read ?? []), ...pathsOf("read")]).filter((path) => !changed.includes(path));
-  // What was only read gives way first.
-  const within = (paths: string[]): string[] =>
-    paths.join(", ").length > Math.max(maxBytes, 300) ? within(paths.slice(1)) : paths;
-  return {
-    goal: short(before?.goal ?? prompts[0]),
-    latest: short(prompts.at(-1) ?? before?.latest),
-    plan: short(steps ?? before?.plan),
-    changed: within(changed),
-    read: within(read),
-  };
-}
-
-function noteOf({ summary, goal, latest, plan, changed, read }: Compacts, hasLatest: boolean): string {
-  const parts = {
-    "The user's first request": goal,
-    Summary: summary,
-    "The plan": plan,
-    "Files changed": changed.join(", "),
-    "Files read": read.join(", "),
-    "The user's latest request": hasLatest && latest !== goal ? latest : undefined,
-  };
-  const sections = Object.entries(parts).flatMap(([title, text]) => (text ? `${title}:\n${text}` : []));
-  return ["The earlier conversation was compacted into this. Go on from it.", ...sections].join("\n\n");
 }
 
 /** For a request that nothing can make fit. */

@@ -163,7 +163,7 @@ export class Journal {
         this.sightings.set(intent.path, intent.sighting);
         break;
       case "found":
-        for (const name of intent.names.toReversed()) this.found.delete(name);
+        for (const name of intent.names) this.found.delete(name);
         for (const name of intent.names.toReversed()) this.found.add(name);
         this.toolChanges++;
         break;

@@ -5,8 +5,7 @@ import { branchOf } from "../store/branch.ts";
 import type { FileChange } from "../store/file-versions.ts";
 import { isPrompt, type Message, reminder, textOf } from "../store/messages.ts";
 import { headline } from "../text/display.ts";
-import type { TextFile } from "../tools/files.ts";
-import { isInConflict, versionOf } from "../tools/files.ts";
+import { isInConflict, type TextFile, versionOf } from "../tools/files.ts";
 import { type Journal, newMessageId } from "./journal.ts";
 import type { Turn } from "./session.ts";
 
@@ -78,7 +77,8 @@ async function planRestores(since: Message[], argument: string, { session, signa
   for (const change of session.versions.changes()) {
     if (causes.has(change.cause)) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change]);
   }
-  const [restores, refusals] = [[] as Restore[], [] as string[]];
+  const restores: Restore[] = [];
+  const refusals: string[] = [];
   for (const [path, changes] of byPath) {
     const first = changes[0] as FileChange;
     const refuse = (reason: string): void => void refusals.push(`${session.project.display(path)} ${reason}`);

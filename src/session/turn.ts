@@ -4,25 +4,19 @@
  */
 import { randomUUID } from "node:crypto";
 import type { StopReason } from "@agentclientprotocol/sdk/unstable";
-import { Failure, isFailure } from "../actors/failure.ts";
 import type { ModelEvent } from "../gateway/protocol.ts";
 import { splitModel, withoutAccount } from "../gateway/sources.ts";
 import { type Block, isPrompt, type Message, reminder, toolUses } from "../store/messages.ts";
 import { answerParts, catchUp } from "./catch-up.ts";
-import { compact, makeRoom, tooLong } from "./compaction.ts";
+import { makeRoom } from "./compaction.ts";
 import { newMessageId } from "./journal.ts";
 import type { Prompt } from "./protocol.ts";
 import { GO_ON, PLAN_OFF, PLAN_ON, WAS_INTERRUPTED } from "./reminders.ts";
-import { goBackTo } from "./rewind.ts";
 import type { Session, Turn } from "./session.ts";
+import { getOver, noSetbacks } from "./setbacks.ts";
 import { abandonCalls, runCalls } from "./tool-calls.ts";
-import { toolBlamedIn } from "./toolbox.ts";
 
 const MAX_REQUESTS = 1_000;
-/** Of one kind in a row, before the turn gives up. */
-const MAX_SETBACKS = 4;
-
-type Setbacks = { breaks: number; deaths: number; overflows: number };
 
 export async function runTurn(prompt: Prompt, turn: Turn): Promise<StopReason> {
   const { emit } = turn;
@@ -47,7 +41,7 @@ async function takeSteps({ turnId, content, seen }: Prompt, turn: Turn): Promise
   await session.survey(signal);
   if (!journal.has(promptId)) addPrompt(promptId, content, session);
 
-  let setbacks: Setbacks = { breaks: 0, deaths: 0, overflows: 0 };
+  let setbacks = noSetbacks();
   for (let answers = 0; ; ) {
     const last = journal.messages.at(-1);
     // The prompt was taken back, and a crash came before that was said.
@@ -64,7 +58,7 @@ async function takeSteps({ turnId, content, seen }: Prompt, turn: Turn): Promise
         if (setbacks.overflows === 0) await makeRoom(turn);
         await askModel(turn);
         answers++;
-        setbacks = { breaks: 0, deaths: 0, overflows: 0 };
+        setbacks = noSetbacks();
       } catch (error) {
         journal.keepPartialAnswer();
         if (!signal.aborted)
@@ -72,66 +66,6 @@ async function takeSteps({ turnId, content, seen }: Prompt, turn: Turn): Promise
       }
     }
   }
-}
-
-/** Does what lets the request be tried again, or throws where nothing will. */
-async function getOver(error: unknown, setbacks: Setbacks, turn: Turn): Promise<void> {
-  // A gateway that dies after it has brought more of the answer is not dying of this request.
-  if (turn.session.journal.messages.at(-1)?.stop === "cut") setbacks.deaths = 0;
-  if (isFailure(error, "actor_died") && setbacks.deaths++ < MAX_SETBACKS) return;
-  if (isFailure(error, "actor_died", "actor_failed")) throw gatewayLost(error, setbacks.deaths, turn.session);
-  if (isFailure(error, "interrupted") && setbacks.breaks++ < MAX_SETBACKS) return;
-  if (isFailure(error, "model") && (await setToolAside(error.message, turn))) return;
-  if (!isFailure(error, "overflow")) throw error;
-  await shrink(error, ++setbacks.overflows, turn).catch((error) =>
-    isFailure(error, "overflow") ? Promise.reject(error) : getOver(error, setbacks, turn),
-  );
-}
-
-/** The same request is never sent again. A prompt that cannot fit is taken back, so that the next one can. */
-async function shrink(overflow: Failure, pressure: number, turn: Turn): Promise<void> {
-  const { session, signal } = turn;
-  const before = await session.equipment();
-  await session.learnWindow(signal);
-  if (
-    pressure <= MAX_SETBACKS &&
-    ((await compact(turn, { pressure })) || (await session.equipment()).tokens < before.tokens)
-  )
-    return;
-  const failure = await tooLong(turn, overflow.message);
-  takeBackPrompt(session);
-  throw failure;
-}
-
-/** What crashes the gateway must not stay in the history, or it would do so at every later prompt. */
-function gatewayLost({ message }: Failure, deaths: number, session: Session): Failure {
-  const cause = deaths > 1 ? `The gateway crashed ${deaths} times on this request (${message}).` : message;
-  const wayOut = takeBackPrompt(session) ? "The prompt was taken back. " : "";
-  return new Failure(
-    "set_aside",
-    `${cause} ${wayOut}If the next one fails too, use /rewind to go back to before the cause.`,
-  );
-}
-
-/** False if the model has begun to answer it. */
-function takeBackPrompt({ journal }: Session): boolean {
-  const last = journal.messages.at(-1);
-  if (!last?.id || !isPrompt(last)) return false;
-  goBackTo(last.id, journal);
-  return true;
-}
-
-/** One tool whose schema the provider will not take must not cost every prompt. False if no tool is to blame. */
-async function setToolAside(complaint: string, { session, emit }: Turn): Promise<boolean> {
-  const tool = toolBlamedIn(complaint, (await session.equipment()).toolbox);
-  if (!tool?.fullName) return false;
-  session.journal.setAside.add(tool.offer.name);
-  session.journal.toolChanges++;
-  await emit({
-    type: "notice",
-    text: `The model refuses the definition of ${tool.fullName}, so that tool is set aside. ${complaint}`,
-  });
-  return true;
 }
 
 function addPrompt(id: string, prompt: Block[], session: Session): void {
