@@ -31,24 +31,31 @@ async function startBusy() {
   return world;
 }
 
-async function expectNothingLeft(editor, how) {
-  const pids = descendantsOf(editor.process.pid).map(({ pid }) => pid);
-  expect(pids.length).toBeGreaterThanOrEqual(4);
-  ENDINGS[how](editor);
-  await eventually(() => !isRunning(editor.process.pid, ...pids));
-}
-
-test.each(Object.keys(ENDINGS))("nothing is left running after %s", async (how) => {
-  await expectNothingLeft((await startBusy()).editor, how);
-});
-
-test("nothing is left running when shutdown is stuck on a stopped gateway and a thread in a system call", async () => {
-  const { editor, home } = await startBusy();
+/** Shutdown then waits for a stopped gateway, and for a thread in a system call. */
+async function jam({ editor, home }) {
   const { sessionId } = await editor.open();
   // Opening a pipe that nobody writes to blocks as a dead network disk would, and such a thread cannot be ended.
   execFileSync("mkfifo", [home.path(`conversations/${sessionId}.intents`)]);
   editor.prompt();
   await eventually(async () => (await editor.actor(`session:${sessionId}`)).state === "starting");
   process.kill((await editor.actor("gateway")).pid, "SIGSTOP");
-  await expectNothingLeft(editor, "end of input");
+}
+
+// In one test, so that their grace periods pass together.
+test("nothing is left running after any ending, even where shutdown is stuck", async () => {
+  const scenes = [];
+  for (const [how, end] of Object.entries(ENDINGS)) scenes.push({ how, end, ...(await startBusy()) });
+  const stuck = { how: "a stuck shutdown", end: ENDINGS["end of input"], ...(await startBusy()) };
+  await jam(stuck);
+  scenes.push(stuck);
+
+  for (const scene of scenes) {
+    const { pid } = scene.editor.process;
+    scene.pids = [pid, ...descendantsOf(pid).map(({ pid }) => pid)];
+    expect(scene.pids.length).toBeGreaterThanOrEqual(5);
+  }
+  for (const { end, editor } of scenes) end(editor);
+  const survivors = () => scenes.filter(({ pids }) => isRunning(...pids)).map(({ how }) => how);
+  await eventually(() => !isRunning(...scenes.flatMap(({ pids }) => pids))).catch(() => {});
+  expect(survivors()).toEqual([]);
 });

@@ -1,4 +1,5 @@
 /** The logs of a real session, cut at every byte as a kill or a power cut could leave them. */
+import { appendFileSync } from "node:fs";
 import { expect, jest, test } from "@jest/globals";
 import * as z from "zod";
 import { startCortex } from "../support/cortex.ts";
@@ -18,6 +19,7 @@ async function forEveryCut(home, name, check) {
   const { readLog } = await import("../../src/store/append-log.ts");
   const anything = z.looseObject({});
   const bytes = home.bytes(name);
+  home.write(name, "");
   const whole = [];
   let [start, expected] = [0, ""];
   for (let length = 0; length <= bytes.length; length++) {
@@ -29,9 +31,13 @@ async function forEveryCut(home, name, check) {
     }
     const [isTorn, isNews] = [length > start, length <= start + 1];
     if (isNews) expected = JSON.stringify({ records: whole, damaged: isTorn ? 1 : 0 });
-    home.write(name, bytes.subarray(0, length));
     expect(JSON.stringify(readLog(home.path(name), anything))).toBe(expected);
-    if (isNews) await check(whole, isTorn);
+    if (isNews) {
+      await check(whole, isTorn);
+      // A check may write to the log.
+      home.write(name, bytes.subarray(0, length));
+    }
+    appendFileSync(home.path(name), bytes.subarray(length, length + 1));
   }
   expect(whole.length).toBeGreaterThan(4);
 }
