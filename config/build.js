@@ -22,7 +22,7 @@ const script = { ...common, format: "cjs", minifyWhitespace: true, minifySyntax:
 const AS_FUNCTION = { banner: { js: "(function(require,module,__dirname,__filename){" }, footer: { js: "})" } };
 
 /** Large, and needed by few runs. Each is an entry of its own, so that no other has to carry it. */
-const LIBRARIES = ["execa", "markdown-it"];
+const LIBRARIES = ["execa", "markdown-it", "undici"];
 const apart = {
   name: "apart",
   setup(build) {
