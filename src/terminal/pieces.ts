@@ -41,7 +41,7 @@ export function firstCut(text: string): Cut | undefined {
     const marker = FENCE.exec(line)?.[1];
     if (fence) {
       const length = index - fence.at;
-      const mayClose = /^\s*[`~]*\s*$/.test(line);
+      const mayClose = /^[`~]*$/.test(line.trim());
       const isDue = length > CODE_LINES.hard || (length > CODE_LINES.soft && afterBlank && atMargin);
       if (isDue && !mayClose) return cutAt(offset, true);
       if (marker?.startsWith(fence.marker) && line.trim() === marker) {

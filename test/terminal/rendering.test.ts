@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { runInNewContext } from "node:vm";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import stringWidth from "string-width";
@@ -50,6 +51,34 @@ test.each([
 test("an answer with no break in it is cut all the same, and loses nothing", () => {
   const text = "word ".repeat(2_000) + "🎉".repeat(1_501);
   expect(streamed(text, 4_001, 80).join("").replace(/[● ]/g, "")).toBe(text.replaceAll(" ", ""));
+});
+
+test.each([
+  ["emphasis that never closes", "_a *".repeat(30_000)],
+  ["deep quotes", `${"> ".repeat(10_000)}a`],
+  ["quotes deeper than the window is wide", `${"> ".repeat(50)}a`],
+  ["deep lists", `${"- ".repeat(10_000)}a`],
+  ["deep emphasis", "*a **a ".repeat(5_000) + " a** a*".repeat(5_000)],
+  ["one long line that is not ASCII", "aé한".repeat(15_000)],
+  ["a long cell", `| b |\n|---|\n| ${"a".repeat(50_000)} |`],
+  ["minified code", `\`\`\`c\n${"a ".repeat(9_000)}\n\`\`\``],
+])("%s neither freezes nor crashes the client, and no letter is lost", (_, text) => {
+  // Jest's own limit cannot interrupt code that never yields.
+  const lines = runInNewContext("whole(text, 80)", { whole, text }, { timeout: 20_000 });
+  expect(lines.join("").split("a").length).toBe(text.split("a").length);
+});
+
+test("Markdown is drawn as it is meant, and no address is hidden or changed", () => {
+  const text = [
+    "3. One\n   - [x] <b>two</b>\n3. https://example.com/__init__/é",
+    "> [docs](https://example.com/a_b) and [a.js:2](file:///a.js#L2)",
+    "| Name | Size |\n|---|--:|\n| a | 1 |",
+  ].join("\n\n");
+  expect(whole(text, 60).slice(1)).toEqual([
+    ...["● 3. One", "     - [x] <b>two</b>", "  4. https://example.com/__init__/é", ""],
+    ...["  │ docs (https://example.com/a_b) and a.js:2", ""],
+    ...["  Name  Size", "  ────  ────", "  a        1"],
+  ]);
 });
 
 const fragment = fc.constantFrom(

@@ -34,11 +34,11 @@ test("an edit is approved on its diff, a command is rejected, and the answer is 
 
   await terminal.settlesOn("const a = 1;");
   expect(terminal.text).toContain(
-    "● Done\n\n  - a.js is changed \\u001b]0;title\\u0007 \\u001b[2J\n\n    const a = 1;\n",
+    "● Done\n\n  - a.js is changed \\u001b]0;title\\u0007 \uFFFD[2J\n\n    const a = 1;\n",
   );
   expect(terminal.output).toContain("\x1b[35mconst");
   expect(terminal.window).toContain("standard · openai/scripted · context 1%");
-  expect(terminal.output).not.toMatch(/\[2J(?<!\\u001b\[2J)/);
+  expect(terminal.output).not.toMatch(/\[2J(?<!(\\u001b|\uFFFD)\[2J)/);
   expect([workspace.read("a.js"), workspace.has("long.txt"), workspace.has("ran")]).toEqual([
     "one\n둘 🎉\n",
     false,
@@ -79,7 +79,7 @@ test("a prompt typed during a turn waits; Esc ends the turn and its command, and
   expect(lastPrompt(model)).toBe("Three");
 });
 
-test("keys that were meant for the draft do not answer a question, and Esc at one cancels the turn", async () => {
+test("a question waits for a pause in the typing and behind a viewer, and Esc at one cancels the turn", async () => {
   const typing = gate();
   const { terminal, workspace, model } = await startInTerminal({
     model: [() => typing.opened.then(() => callsTool("bash", { command: "touch ran" }))],
@@ -95,14 +95,10 @@ test("keys that were meant for the draft do not answer a question, and Esc at on
   terminal.type(KEYS.escape);
   await terminal.settlesOn("Cancelled.");
   expect([terminal.cursor.line, workspace.has("ran")]).toEqual([expect.stringMatching(/^❯ y+1$/), false]);
-});
 
-test("a question waits behind a viewer, which says so", async () => {
   const viewing = gate();
-  const { terminal, workspace } = await startInTerminal({
-    model: [() => viewing.opened.then(() => callsTool("bash", { command: "touch ran" }))],
-  });
-  terminal.enter("Go");
+  model.script = [() => viewing.opened.then(() => callsTool("bash", { command: "touch ran" }))];
+  terminal.type(KEYS.enter);
   await terminal.shows("Working");
   terminal.enter("/mcp");
   await terminal.shows("MCP servers\nThere are none");

@@ -2,8 +2,8 @@ import chalk from "chalk";
 import { common, createEmphasize } from "emphasize";
 import { hasColour } from "./text.ts";
 
-/** Grammars are regular expressions, and some take far too long over minified code. */
-const MAX_LENGTH = 20_000;
+/** Grammars are regular expressions, and many take quadratic time or worse. Streamed code comes in shorter pieces. */
+const MAX_LENGTH = { code: 8_000, line: 400 };
 
 const SHEET = {
   comment: chalk.dim,
@@ -29,7 +29,8 @@ let highlighter: ReturnType<typeof createEmphasize> | undefined;
 
 /** Code in a language that is not named, or not known, stays as it is. */
 export function highlight(code: string, language = ""): string {
-  if (!hasColour || !language || code.length > MAX_LENGTH) return code;
+  const isTooLong = code.length > MAX_LENGTH.code || code.split("\n").some((line) => line.length > MAX_LENGTH.line);
+  if (!hasColour || !language || isTooLong) return code;
   highlighter ??= createEmphasize(common);
   return highlighter.registered(language) ? highlighter.highlight(language, code, SHEET).value : code;
 }

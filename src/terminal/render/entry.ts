@@ -2,7 +2,7 @@
 import type { PlanEntry } from "@agentclientprotocol/sdk/unstable";
 import chalk from "chalk";
 import { clip } from "../../text/display.ts";
-import type { Entry } from "../transcript.ts";
+import type { Entry, Tone } from "../transcript.ts";
 import { markdown } from "./markdown.ts";
 import { fit, hang, oneLine, paint, plain, wrap } from "./text.ts";
 import { more, toolCallLines } from "./tool-call.ts";
@@ -44,14 +44,8 @@ function bodyOf(entry: Entry, width: number, unfolded: boolean): string[] {
       return toolCallLines(entry.call, width, unfolded);
     case "plan":
       return entry.steps.length === 0 ? [] : planLines(entry.steps, inner);
-    case "note": {
-      const tone = TONES[entry.tone];
-      // A long address is left for the terminal to wrap, so that it stays one link.
-      const parts = plain(entry.text).split(new RegExp(`\\s*(?=https?://)(\\S{${inner},})\\s*`));
-      return parts.flatMap((part, at) =>
-        at % 2 === 1 ? part : part ? hang(wrap(tone.paint(part), inner), at === 0 ? tone.mark : "  ") : [],
-      );
-    }
+    case "note":
+      return noteLines(entry.text, entry.tone, inner);
     case "break":
       return [paint.quiet("╌".repeat(width))];
     case "drawn":
@@ -64,6 +58,18 @@ function promptLines(text: string, width: number, unfolded: boolean): string[] {
   const shown = unfolded ? lines : lines.slice(0, PROMPT_LINES).map((line) => clip(line, 2_000));
   const hidden = lines.length - shown.length;
   return [...shown.flatMap((line) => wrap(paint.strong(plain(line)), width)), ...more(hidden, width)];
+}
+
+/** An address that is wider than the window is left for the terminal to wrap, so that it stays one link. */
+function noteLines(text: string, tone: Tone, width: number): string[] {
+  const { mark, paint: inTone } = TONES[tone];
+  const parts = plain(text).split(new RegExp(`(?=https?://)(\\S{${width},})`));
+  return parts.flatMap((part, at) => {
+    const isAddress = at % 2 === 1;
+    if (isAddress) return part;
+    const words = part.trim();
+    return words ? hang(wrap(inTone(words), width), at === 0 ? mark : "  ") : [];
+  });
 }
 
 /** The latest line, so that a long thought is seen to move. */

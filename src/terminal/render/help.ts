@@ -29,11 +29,8 @@ function section(title: string, rows: string[][], width: number): string[] {
 }
 
 function groupOf(command: AvailableCommand): string {
-  return cortexMeta(command).skill
-    ? "Skills"
-    : command.name.startsWith("mcp__")
-      ? "Prompts of MCP servers"
-      : "Commands";
+  if (cortexMeta(command).skill) return "Skills";
+  return command.name.startsWith("mcp__") ? "Prompts of MCP servers" : "Commands";
 }
 
 export function helpLines(commands: AvailableCommand[], width: number): string[] {

@@ -39,11 +39,28 @@ const SIMPLE = /^[ -~]*$/;
 /** After the styles that a row reopens. */
 const LEADING_SPACE = /^((?:\p{Cc}\[\d+m)*) /u;
 
+/** Measuring takes quadratic time, so a long line is taken in runs. None splits a style's code or a code point. */
+const RUN = /(?:\p{Cc}\[\d+m|.){1,500}/gsu;
+
+export function widthOf(line: string): number {
+  return (line.match(RUN) ?? []).reduce((sum, run) => sum + stringWidth(run), 0);
+}
+
+/** The last row of each run is broken again with the next, which also hands its styles on. */
+function rowsOf(line: string, width: number, wordWrap: boolean): string[] {
+  const rows: string[] = [];
+  for (const run of line.match(RUN) ?? []) {
+    const text = (rows.pop() ?? "") + run;
+    rows.push(...wrapAnsi(text, Math.max(width, 2), { hard: true, trim: false, wordWrap }).split("\n"));
+  }
+  return rows;
+}
+
 /** Breaks at spaces where it can. */
 export function wrap(text: string, width: number): string[] {
   return text.split("\n").flatMap((line) => {
-    if (stringWidth(line) <= width) return line;
-    const [first = "", ...rest] = wrapAnsi(line, Math.max(width, 2), { hard: true, trim: false }).split("\n");
+    if (widthOf(line) <= width) return line;
+    const [first = "", ...rest] = rowsOf(line, width, true);
     return [first, ...rest.map((row) => row.replace(LEADING_SPACE, "$1")).filter((row) => stringWidth(row) > 0)];
   });
 }
@@ -52,9 +69,9 @@ export function wrap(text: string, width: number): string[] {
 export function fold(text: string, width: number): string[] {
   const columns = Math.max(width, 2);
   return text.split("\n").flatMap((line) => {
-    if (stringWidth(line) <= columns) return line;
+    if (widthOf(line) <= columns) return line;
     if (SIMPLE.test(line)) return line.match(new RegExp(`.{1,${columns}}`, "g")) ?? [];
-    return wrapAnsi(line, columns, { hard: true, trim: false, wordWrap: false }).split("\n");
+    return rowsOf(line, columns, false);
   });
 }
 
