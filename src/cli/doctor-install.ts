@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import * as z from "zod";
 import { readJsonFile } from "../settings/settings-file.ts";
-import { CORTEX_SCRIPT } from "./run-options.ts";
+import { CORTEX_SCRIPT } from "./serve-command.ts";
 
 /** A warning is about what cortex can work without. */
 export type Finding = { level: "ok" | "warning" | "problem"; text: string; fix?: string };

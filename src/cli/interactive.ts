@@ -4,22 +4,10 @@ import { once } from "node:events";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { checkedOptions } from "./options.ts";
-import { CORTEX_SCRIPT, type RunOptions, sessionLimits, sessionToResume } from "./run-options.ts";
+import { type RunOptions, sessionLimits, sessionToResume } from "./run-options.ts";
+import { serveArguments } from "./serve-command.ts";
 
 declare const CORTEX_VERSION: string;
-
-/** Those of the options that `acp serve` takes, as a command line again. */
-function agentFlags(program: Command, given: Record<string, unknown>): string[] {
-  const serve = ["acp", "serve"].reduce(
-    (parent, name) => parent.commands.find((it) => it.name() === name) ?? parent,
-    program,
-  );
-  return serve.options.flatMap((option) => {
-    const value = given[option.attributeName()];
-    if (option.negate || option.isBoolean()) return value === !option.negate ? `${option.long}` : [];
-    return [value ?? []].flat().map((item) => `${option.long}=${item}`);
-  });
-}
 
 /** Resolves with the exit code. */
 export async function openTerminal(program: Command, missing: () => Promise<string | undefined>): Promise<number> {
@@ -27,7 +15,7 @@ export async function openTerminal(program: Command, missing: () => Promise<stri
   const { workdir } = checkedOptions(options);
   const bundle = join(import.meta.dirname, "terminal.cjs");
   const { runTerminal }: typeof import("../terminal/main.ts") = await import(bundle);
-  const serve = [CORTEX_SCRIPT, "acp", "serve", ...agentFlags(program, options)];
+  const serve = serveArguments(program, options);
   const logIn = async (): Promise<void> => {
     await once(spawn(process.execPath, [...serve, "--login"], { stdio: "inherit" }), "exit");
   };

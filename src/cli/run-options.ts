@@ -1,10 +1,6 @@
-import { join } from "node:path";
 import type { AgentOptions } from "../acp/sessions.ts";
 import type { ChainOptions } from "../chain/specs.ts";
 import { patternsIn } from "../settings/patterns.ts";
-
-/** The file that Node runs as `cortex`. */
-export const CORTEX_SCRIPT = join(import.meta.dirname, "cortex.cjs");
 
 /** The options of `cortex` with no command. */
 export type RunOptions = AgentOptions &

@@ -1,10 +1,11 @@
 /** `cortex setup`: an editor's entry that needs no PATH, since an editor started from the desktop may have none. */
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
+import type { Command } from "commander";
 import type { AgentOptions } from "../acp/sessions.ts";
 import type { ChainOptions } from "../chain/specs.ts";
-import { extensionFlags } from "./commands/plugin.ts";
 import { checkedOptions } from "./options.ts";
+import { serveArguments } from "./serve-command.ts";
 
 type Entry = { command: string; args: string[] };
 
@@ -53,29 +54,22 @@ export const EDITORS = {
 
 export type EditorName = keyof typeof EDITORS;
 
-/** An editor starts cortex in another folder, so a module is named by its whole path. */
-function chainFlags({ agent, proxy = [], defaultProxies }: ChainOptions): string[] {
-  const anywhere = (spec: string): string => (/[./]/.test(spec) && existsSync(spec) ? resolve(spec) : spec);
-  return [
-    ...(agent === undefined ? [] : ["--agent", anywhere(agent)]),
-    ...proxy.flatMap((spec) => ["--proxy", anywhere(spec)]),
-    ...(defaultProxies === false ? ["--no-default-proxies"] : []),
-  ];
+/** An editor starts cortex in another folder, so each file and folder is named by its whole path. */
+function forAnyFolder(options: AgentOptions & ChainOptions): AgentOptions & ChainOptions {
+  const whole = (spec: string): string => (existsSync(spec) ? resolve(spec) : spec);
+  // A bare word is a built-in, or a program on PATH.
+  const wholeIfPath = (spec: string): string => (/[./]/.test(spec) ? whole(spec) : spec);
+  return {
+    ...checkedOptions(options),
+    agent: options.agent && wholeIfPath(options.agent),
+    proxy: options.proxy?.map(wholeIfPath),
+    pluginDir: options.pluginDir?.map(whole),
+  };
 }
 
 /** The entry goes to stdout and the advice to stderr, so that the entry can be piped. */
-export function printSetup(editor: EditorName, options: AgentOptions & ChainOptions): void {
-  const { bypass, connection, model, workdir } = checkedOptions(options);
-  const flags = [...(model ? ["-m", model] : []), ...(workdir ? ["-w", workdir] : []), ...(bypass ? ["--bypass"] : [])];
-  if (connection) flags.push("-c", connection);
-  const args = [
-    join(import.meta.dirname, "cortex.cjs"),
-    "acp",
-    "serve",
-    ...flags,
-    ...extensionFlags(options),
-    ...chainFlags(options),
-  ];
+export function printSetup(program: Command, editor: EditorName, options: AgentOptions & ChainOptions): void {
+  const args = serveArguments(program, forAnyFolder(options));
   const { where, render } = EDITORS[editor];
   process.stderr.write(`Add this to ${where}:\n\n`);
   process.stdout.write(`${render({ command: process.execPath, args })}\n`);

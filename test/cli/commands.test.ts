@@ -10,8 +10,9 @@ test("--version prints the package's version", async () => {
   expect(await (await setUp()).run(["--version"])).toMatchObject({ stdout: version, stderr: "", exitCode: 0 });
 });
 
-test("-p prints the answer on stdout and the tool calls on stderr", async () => {
-  const { run, workspace } = await setUp({
+test("-p prints the answer on stdout and the tool calls on stderr, and a full log is rotated", async () => {
+  const { run, workspace, home } = await setUp({
+    homeFiles: { "logs/cortex.log": "x".repeat(5 << 20) },
     model: [{ text: ["Writing."], calls: [call("write", { file_path: "a", content: "x" })] }, says("Written.")],
   });
   expect(await run(["-p", "Write a", "--bypass"])).toMatchObject({
@@ -20,6 +21,8 @@ test("-p prints the answer on stdout and the tool calls on stderr", async () => 
     exitCode: 0,
   });
   expect(workspace.read("a")).toBe("x");
+  expect(readdirSync(home.path("logs")).sort()).toEqual(["cortex.log", "cortex.log.1"]);
+  expect(home.read("logs/cortex.log")).toMatch(/^20.*stopping/s);
 });
 
 test("-p refuses what would need approval, and lets no escape sequence through a title", async () => {
@@ -45,40 +48,33 @@ test.each([
   expect(await run(args)).toMatchObject({ stdout: "", stderr: expect.stringContaining(words), exitCode: 1 });
 });
 
-test.each(["zed", "jetbrains", "neovim"])(
-  "the entry for %s starts a working agent with an empty PATH",
-  async (name) => {
-    const { run, connect, model } = await setUp({ files: { a: "" }, model: [callsTool("bash", { command: "ls" })] });
-    const { stdout } = await run(["setup", name, "-m", "chosen"]);
-    const entry = name === "neovim" ? undefined : JSON.parse(stdout).agent_servers.cortex;
-    const command = entry
-      ? [entry.command, ...entry.args]
-      : JSON.parse(`[${/default = \{ (.*) \} \}/.exec(stdout)[1]}]`);
-    const editor = await connect({ command, env: { PATH: "" } });
-    await editor.open();
-    await editor.prompt();
-    expect([model.results, model.requests[0].body.model]).toEqual([["a\n"], "chosen"]);
-  },
-);
+test("each editor's entry has the same command, which starts a working agent with an empty PATH", async () => {
+  const { run, connect, model } = await setUp({ files: { a: "" }, model: [callsTool("bash", { command: "ls" })] });
+  const entryFor = async (name) => (await run(["setup", name, "-m", "chosen"])).stdout;
+  const [zed, jetbrains, neovim] = await Promise.all(["zed", "jetbrains", "neovim"].map(entryFor));
+  const commandIn = (json) => {
+    const { command, args } = JSON.parse(json).agent_servers.cortex;
+    return [command, ...args];
+  };
+  const command = commandIn(zed);
+  expect([commandIn(jetbrains), JSON.parse(`[${/default = \{ (.*) \} \}/.exec(neovim)[1]}]`)]).toEqual([
+    command,
+    command,
+  ]);
+  const editor = await connect({ command, env: { PATH: "" } });
+  await editor.open();
+  await editor.prompt();
+  expect([model.results, model.requests[0].body.model]).toEqual([["a\n"], "chosen"]);
+});
 
 test.each([
   ["before", (flags) => [...flags, "setup", "zed"]],
   ["after", (flags) => ["setup", "zed", ...flags]],
-])("an entry keeps the chain's options given %s the command", async (_, line) => {
+])("an entry keeps the options given %s the command", async (_, line) => {
   const { run, workspace } = await setUp({ files: { "mine.js": "" } });
-  const { stdout } = await run(line(["--proxy", "mine.js", "--no-default-proxies"]));
-  expect(JSON.parse(stdout).agent_servers.cortex.args.slice(3)).toEqual([
-    "--proxy",
-    workspace.path("mine.js"),
-    "--no-default-proxies",
-  ]);
-});
-
-test("a full log is rotated", async () => {
-  const { run, home } = await setUp({ homeFiles: { "logs/cortex.log": "x".repeat(5 << 20) } });
-  await run(["-p", "Hello"]);
-  expect(readdirSync(home.path("logs")).sort()).toEqual(["cortex.log", "cortex.log.1"]);
-  expect(home.read("logs/cortex.log")).toMatch(/^20.*stopping/s);
+  const flags = (module) => ["--private", "--disallowed-tools", "bash", "--proxy", module, "--no-default-proxies"];
+  const { stdout } = await run(line(flags("mine.js")));
+  expect(JSON.parse(stdout).agent_servers.cortex.args.slice(3)).toEqual(flags(workspace.path("mine.js")));
 });
 
 test.each([

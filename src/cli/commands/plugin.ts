@@ -1,7 +1,4 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Command } from "commander";
-import type { ExtensionOptions } from "../../plugins/extensions.ts";
 
 const commands = (): Promise<typeof import("../plugins.ts")> => import("../plugins.ts");
 
@@ -57,18 +54,4 @@ export function withExtensionServers(mcp: Command): void {
     if (asksConnection) options.profile = await (await import("../auth.ts")).connectionProfile(connection);
     (await import("../../plugins/load.ts")).takeCommandLine(options);
   });
-}
-
-/** The same options as words for an editor's entry, which runs in another folder. */
-export function extensionFlags({
-  profile,
-  pluginDir = [],
-  ...rest
-}: ExtensionOptions & { private?: boolean }): string[] {
-  return [
-    ...(profile ? ["--profile", profile] : []),
-    ...pluginDir.flatMap((source) => ["--plugin-dir", existsSync(source) ? resolve(source) : source]),
-    ...(rest.private ? ["--private"] : []),
-    ...(rest.sqlReadOnly ? ["--sql-read-only"] : []),
-  ];
 }

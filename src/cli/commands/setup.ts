@@ -1,11 +1,11 @@
 import { Argument, type Command } from "commander";
 import { EDITORS, type EditorName, printSetup } from "../setup.ts";
-import { withAgentOptions } from "./agent-options.ts";
+import { withAgentOptions, withToolOptions } from "./agent-options.ts";
 import { withChainOptions } from "./proxy.ts";
 
 export function defineSetup(program: Command): void {
-  withChainOptions(withAgentOptions(program.command("setup")))
+  withChainOptions(withToolOptions(withAgentOptions(program.command("setup"))))
     .description("print the entry that makes an editor start cortex, with the options given here")
     .addArgument(new Argument("<editor>").choices(Object.keys(EDITORS)))
-    .action((editor: EditorName, _, command: Command) => printSetup(editor, command.optsWithGlobals()));
+    .action((editor: EditorName, _, command: Command) => printSetup(program, editor, command.optsWithGlobals()));
 }
