@@ -64,6 +64,14 @@ async function checkServers(): Promise<Finding[]> {
   return health.connected > 0 || failures.length === 0 ? [{ level: "ok", text }, ...failures] : failures;
 }
 
+async function findingsOf(check: () => Finding[] | Promise<Finding[]>): Promise<Finding[]> {
+  try {
+    return await check();
+  } catch (error) {
+    return [{ level: "problem", text: messageOf(error) }];
+  }
+}
+
 /** In a terminal the text is wrapped and the mark coloured. */
 function print({ check, level, text, fix }: Finding & { check: string }): void {
   const { stdout } = process;
@@ -88,9 +96,7 @@ export async function runDoctor(probe: Probe, options: ExtensionOptions & { json
     PATH: checkPath,
   };
   const running = Object.entries(checks).map(async ([check, run]) => {
-    const found = await (async () => run())().catch((error): Finding[] => [
-      { level: "problem", text: messageOf(error) },
-    ]);
+    const found = await findingsOf(run);
     return found.map((finding) => ({ check, ...finding }));
   });
   const findings: (Finding & { check: string })[] = [];

@@ -8,6 +8,8 @@ import type {
 } from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf } from "../actors/failure.ts";
 import { onAgentTurns, type TurnEnding } from "../terminal/agent-turns.ts";
+import { attachment } from "../terminal/attachment.ts";
+import { EARLY_ENDS } from "../terminal/early-ends.ts";
 import { findSession } from "../terminal/find-session.ts";
 import { Options } from "../terminal/options.ts";
 import { Background } from "./background.ts";
@@ -18,19 +20,22 @@ import { type Beginning, type Ending, type Report, TextReport } from "./report.t
 import { type RunOptions, sessionLimits, sessionToResume } from "./run-options.ts";
 import { aside } from "./say.ts";
 
-const EARLY_ENDS: Record<string, string> = {
-  max_turn_requests: "The turn reached its limit of steps. Raise --max-turns, or go on with --continue.",
-  max_tokens: "The answer reached the model's limit of length. Go on with --continue.",
-  refusal: "The model declined to go on.",
-  cancelled: "The turn was cancelled.",
+const WAYS_ON: Record<string, string> = {
+  max_turn_requests: " Raise --max-turns, or go on with --continue.",
+  max_tokens: " Go on with --continue.",
 };
 
-function promptOf(text: string | undefined, input: string, { agentCapabilities }: InitializeResponse): ContentBlock[] {
+function promptOf(text: string | undefined, input: string, introduction: InitializeResponse): ContentBlock[] {
   if (!input || !text?.trim()) return [{ type: "text", text: input || (text ?? "") }];
-  const context: ContentBlock = agentCapabilities?.promptCapabilities?.embeddedContext
-    ? { type: "resource", resource: { uri: "cortex://piped/stdin", mimeType: "text/plain", text: input } }
-    : { type: "text", text: input };
-  return [{ type: "text", text }, context];
+  const piped = { uri: "cortex://piped/stdin", mimeType: "text/plain", text: input };
+  return [{ type: "text", text }, attachment(piped, introduction)];
+}
+
+function endingOf({ stopReason = "", error }: TurnEnding): Ending {
+  if (error) return { problem: error };
+  if (stopReason === "end_turn") return { stopReason };
+  const what = EARLY_ENDS[stopReason] ?? `The turn ended early (${stopReason}).`;
+  return { stopReason, problem: what + (WAYS_ON[stopReason] ?? "") };
 }
 
 async function openSession(
@@ -89,11 +94,8 @@ export async function printAnswer(options: RunOptions): Promise<number> {
       const prompt = promptOf(options.print, input, introduction);
       const answered = await agent.request("session/prompt", { sessionId: session.sessionId, prompt });
       const later = answered.stopReason === "end_turn" ? await background.finished() : undefined;
-      const { stopReason = "", error } = later ?? (answered as TurnEnding);
       await report.settled();
-      if (error) return { problem: error };
-      if (stopReason === "end_turn") return { stopReason };
-      return { stopReason, problem: EARLY_ENDS[stopReason] ?? `The turn ended early (${stopReason}).` };
+      return endingOf(later ?? answered);
     },
   ).catch((error): Ending => ({ problem: messageOf(error) }));
 

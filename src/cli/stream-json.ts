@@ -1,5 +1,5 @@
 /** `--output-format stream-json`: a line of JSON for each message, in the shape that Snowflake's CLI prints. */
-import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { ContentChunk, SessionUpdate, ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { fullName } from "../mcp/names.ts";
 import { cortexMeta } from "../terminal/meta.ts";
@@ -55,23 +55,30 @@ export class JsonReport implements Report {
   }
 
   show(update: SessionUpdate): void {
-    const kind = update.sessionUpdate;
-    if (kind === "agent_message_chunk" || kind === "agent_thought_chunk") {
-      if (update.messageId !== this.#messageId && this.#said.text) this.#endAnswer();
-      this.#messageId = update.messageId;
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk":
+        this.#append("text", update);
+        break;
+      case "agent_thought_chunk":
+        this.#append("thinking", update);
+        break;
+      case "tool_call": {
+        const { toolCallId: id, name, title, rawInput } = update;
+        this.#endAnswer({ type: "tool_use", id, name: name ?? title, input: rawInput ?? {} });
+        this.#progress(update);
+        break;
+      }
+      case "tool_call_update":
+        this.#progress(update);
+        break;
+      case "usage_update":
+        this.#turns++;
+        if (this.#beginning) this.#beginning.model = cortexMeta(update).model ?? this.#beginning.model;
+        break;
+      case "notice":
+        aside(noticeText(update));
+        break;
     }
-    if ((kind === "agent_message_chunk" || kind === "agent_thought_chunk") && update.content.type === "text")
-      this.#said[kind === "agent_message_chunk" ? "text" : "thinking"] += update.content.text;
-    if (kind === "notice") aside(noticeText(update));
-    if (kind === "usage_update") {
-      this.#turns++;
-      if (this.#beginning) this.#beginning.model = cortexMeta(update).model ?? this.#beginning.model;
-    }
-    if (kind === "tool_call") {
-      const { toolCallId: id, name, title, rawInput } = update;
-      this.#endAnswer({ type: "tool_use", id, name: name ?? title, input: rawInput ?? {} });
-    }
-    if (kind === "tool_call" || kind === "tool_call_update") this.#progress(update);
   }
 
   denied({ toolCallId, name, title, rawInput }: ToolCallUpdate): void {
@@ -96,6 +103,12 @@ export class JsonReport implements Report {
       permission_denials: this.#denials,
     });
     await this.#written;
+  }
+
+  #append(part: "text" | "thinking", { messageId, content }: ContentChunk): void {
+    if (messageId !== this.#messageId && this.#said.text) this.#endAnswer();
+    this.#messageId = messageId;
+    if (content.type === "text") this.#said[part] += content.text;
   }
 
   #progress({ toolCallId, status, content }: ToolCallUpdate): void {

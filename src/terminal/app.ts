@@ -133,12 +133,8 @@ export class App {
 
   #unfold(): void {
     const { entries } = this.context.client.session.transcript;
-    const turn = entries.slice(
-      Math.max(
-        entries.findLastIndex(({ kind }) => kind === "prompt"),
-        0,
-      ),
-    );
+    const latestPrompt = entries.findLastIndex(({ kind }) => kind === "prompt");
+    const turn = entries.slice(Math.max(latestPrompt, 0));
     this.display.print((width) => turn.flatMap((entry) => entryLines(entry, width, true)));
   }
 

@@ -1,16 +1,13 @@
 /** The slash commands that need a screen. Any other goes to the agent. */
-import type { AvailableCommand, SessionInfo } from "@agentclientprotocol/sdk/unstable";
-import { Scope } from "../actors/cancellation.ts";
+import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../actors/failure.ts";
 import type { Client } from "./client.ts";
 import type { Context } from "./context.ts";
-import { findSession, listAll } from "./find-session.ts";
+import { logIn } from "./login.ts";
 import { picker } from "./panels/picker.ts";
-import { sessionPicker } from "./panels/sessions.ts";
-import { ask } from "./questions.ts";
 import { helpLines } from "./render/help.ts";
-import { markdown } from "./render/markdown.ts";
 import { oneLine, paint } from "./render/text.ts";
+import { resume } from "./resume.ts";
 
 export type Command = AvailableCommand & {
   /** With an argument, the agent's command of this name runs instead. */
@@ -19,31 +16,6 @@ export type Command = AvailableCommand & {
   needsQuiet?: boolean;
   run: (context: Context, argument: string) => unknown;
 };
-
-async function pickSession({ client, panels, changed, attempt }: Context): Promise<void> {
-  const list = { sessions: [] as SessionInfo[], isWhole: false };
-  void attempt(async () => {
-    for await (const session of listAll((await client.connect()).agent)) {
-      if (list.isWhole) break;
-      if (session.sessionId !== client.session.id) list.sessions.push(session);
-      changed();
-    }
-    list.isWhole = true;
-  });
-  const picked = await panels.show(sessionPicker(list, client.session.cwd));
-  list.isWhole = true;
-  if (picked) await (picked.asCopy ? client.fork(picked.session) : client.resume(async () => picked.session));
-}
-
-/** `which` is as in `Launch`. */
-export async function resume(context: Context, which: string): Promise<void> {
-  const { client } = context;
-  const before = client.session;
-  if (which === "pick") await pickSession(context);
-  else await client.resume((agent) => findSession(agent, which, before.cwd));
-  const { session } = client;
-  if (session !== before) session.transcript.note(`Resumed${session.title ? `: ${session.title}` : "."}`);
-}
 
 async function pickModel({ client, panels }: Context): Promise<void> {
   await client.opened();
@@ -68,32 +40,6 @@ export async function togglePlan(client: Client): Promise<void> {
   const { current, choices = [] } = client.session.options.mode ?? {};
   const usual = choices.find(({ value }) => value !== "plan")?.value;
   await client.configure("mode", current === "plan" && usual ? usual : "plan");
-}
-
-async function logIn(context: Context): Promise<void> {
-  const { launch, client, aside } = context;
-  if (!launch.sources) throw new Failure("unsupported", "This agent has a login of its own. Use its own command.");
-  await aside(launch.sources.logIn);
-  // A new agent finds the new source.
-  await client.stop();
-  await client.opened();
-  context.lacksSource = (await launch.sources.missing()) !== undefined;
-}
-
-export async function offerLogin(context: Context): Promise<void> {
-  // A list of models shows that there is a source, and spares the search.
-  const { choices = [], current } = context.client.session.options.model ?? {};
-  const isListed = choices.some(({ value }) => value !== "auto" && value !== current);
-  const looked = isListed ? undefined : await context.launch.sources?.missing();
-  if (!looked) return;
-  context.lacksSource = true;
-  const answers = [
-    { label: "Set one up now", value: true },
-    { label: "Later, with /login. All that needs no model works meanwhile", value: false },
-  ];
-  const body = (width: number): string[] => markdown(looked, width);
-  const asked = { title: "No model source is set up", body, answers, escape: "later" };
-  if (await ask(context, asked, new Scope())) await logIn(context);
 }
 
 const COMMANDS: Command[] = [

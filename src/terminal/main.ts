@@ -2,12 +2,13 @@
 import { constants } from "node:os";
 import { messageOf } from "../actors/failure.ts";
 import { App } from "./app.ts";
-import { offerLogin, resume } from "./commands.ts";
 import type { Context } from "./context.ts";
 import type { Launch } from "./launch.ts";
+import { offerLogin } from "./login.ts";
 import { bannerLines } from "./render/help.ts";
 import { paint, plain } from "./render/text.ts";
 import { warmUp } from "./render/warm-up.ts";
+import { resume } from "./resume.ts";
 import { prepareYoga } from "./yoga.ts";
 
 /** `complaint` is for stderr. */

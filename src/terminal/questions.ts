@@ -13,7 +13,7 @@ import type { Context } from "./context.ts";
 import { type Question, question } from "./panels/question.ts";
 import { fold, oneLine, paint, plain, wrap } from "./render/text.ts";
 import { commandOf, wholeContent } from "./render/tool-call.ts";
-import { textOfBlock } from "./transcript.ts";
+import { textOfBlock, withChanges } from "./transcript.ts";
 
 const SHORTCUTS: Record<string, string> = { allow_once: "y", reject_once: "n" };
 
@@ -51,12 +51,7 @@ export async function approve(
   { toolCall, options }: RequestPermissionRequest,
   signal: Signal,
 ): Promise<RequestPermissionResponse> {
-  const given = Object.entries(toolCall).filter(([, value]) => value != null);
-  const call = {
-    ...toolCall,
-    ...context.client.session.transcript.call(toolCall.toolCallId),
-    ...Object.fromEntries(given),
-  };
+  const call = withChanges(context.client.session.transcript.call(toolCall.toolCallId) ?? toolCall, toolCall);
   const answers = options.map(({ name, optionId, kind }) => ({
     label: oneLine(name),
     value: optionId,

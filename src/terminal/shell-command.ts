@@ -1,7 +1,7 @@
 /** `!command`: the user runs a command, and the agent is told of it with the next prompt. */
 import { randomUUID } from "node:crypto";
 import { devNull } from "node:os";
-import type { ContentBlock, ToolCallStatus } from "@agentclientprotocol/sdk/unstable";
+import type { TextResourceContents, ToolCallStatus } from "@agentclientprotocol/sdk/unstable";
 import type { Signal } from "../actors/cancellation.ts";
 import { pathOf } from "../store/files.ts";
 import { fenced } from "../text/display.ts";
@@ -15,7 +15,7 @@ const LIVE_LENGTH = 4_000;
 
 export type Place = { session: Session; changed: () => void };
 
-export async function runShellCommand(command: string, place: Place, signal: Signal): Promise<ContentBlock> {
+export async function runShellCommand(command: string, place: Place, signal: Signal): Promise<TextResourceContents> {
   const { session, changed } = place;
   const { id, isStored, cwd, transcript } = session;
   // Long output is saved with the session, and nowhere if that is not.
@@ -38,5 +38,5 @@ export async function runShellCommand(command: string, place: Place, signal: Sig
   const result = withNote(output.toString(), note);
   show(ok ? "completed" : "failed", result);
   const text = `The user ran this command:\n${fenced(command)}\nIts output:\n${fenced(result)}`;
-  return { type: "resource", resource: { uri: "cortex://terminal/command-output", mimeType: "text/markdown", text } };
+  return { uri: "cortex://terminal/command-output", mimeType: "text/markdown", text };
 }

@@ -1,5 +1,11 @@
 /** What has been said and done in a session, as a list of entries that grows at its end. */
-import type { ContentBlock, PlanEntry, SessionUpdate, ToolCall } from "@agentclientprotocol/sdk/unstable";
+import type {
+  ContentBlock,
+  PlanEntry,
+  SessionUpdate,
+  ToolCall,
+  ToolCallUpdate,
+} from "@agentclientprotocol/sdk/unstable";
 import { firstCut } from "./pieces.ts";
 
 export type Tone = "info" | "warning" | "error";
@@ -34,6 +40,11 @@ export function textOfBlock(block: ContentBlock): string {
 
 export function noticeText({ title, description }: { title: string; description?: string | null }): string {
   return description ? `${title}\n${description}` : title;
+}
+
+/** A field that an update leaves out, or gives as null, stays as it was. */
+export function withChanges<Call extends ToolCallUpdate>(call: Call, changes: ToolCallUpdate): Call {
+  return { ...call, ...Object.fromEntries(Object.entries(changes).filter(([, value]) => value != null)) };
 }
 
 export class Transcript {
@@ -75,7 +86,7 @@ export class Transcript {
         this.#place(this.entries.length, update);
         break;
       case "tool_call_update":
-        this.#change(update.toolCallId, update);
+        this.#change(update);
         break;
       case "plan":
         this.#stream = undefined;
@@ -105,10 +116,9 @@ export class Transcript {
     }
   }
 
-  #change(toolCallId: string, changes: object): void {
-    const call = this.call(toolCallId);
-    const given = Object.entries(changes).filter(([, value]) => value != null);
-    if (call) this.#place(this.#calls.get(toolCallId) ?? -1, { ...call, ...Object.fromEntries(given) });
+  #change(changes: ToolCallUpdate): void {
+    const call = this.call(changes.toolCallId);
+    if (call) this.#place(this.#calls.get(changes.toolCallId) ?? -1, withChanges(call, changes));
   }
 
   #place(index: number, call: ToolCall): void {

@@ -2,19 +2,14 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
+import type { ContentBlock, TextResourceContents } from "@agentclientprotocol/sdk/unstable";
 import { Scope, unlessCancelled } from "../actors/cancellation.ts";
 import { expandTilde } from "../settings/home.ts";
 import type { TurnEnding } from "./agent-turns.ts";
+import { attachment } from "./attachment.ts";
 import type { Client } from "./client.ts";
+import { EARLY_ENDS } from "./early-ends.ts";
 import type { Session } from "./session.ts";
-
-const ENDINGS: Record<string, string> = {
-  cancelled: "Cancelled.",
-  max_tokens: "The answer reached the model's limit of length.",
-  max_turn_requests: "The turn reached its limit of steps.",
-  refusal: "The model declined to go on.",
-};
 
 export type Work = { startedMs: number; scope: Scope };
 
@@ -41,7 +36,7 @@ export class Turns {
   #own: Work | undefined;
   #agents: Work | undefined;
   /** The output of `!` commands that the agent has not been given yet. */
-  readonly #unshared = new WeakMap<Session, ContentBlock[]>();
+  readonly #unshared = new WeakMap<Session, TextResourceContents[]>();
 
   constructor(surroundings: Surroundings) {
     this.#surroundings = surroundings;
@@ -112,18 +107,13 @@ export class Turns {
     session.isUsed = true;
     // The model never sees a slash command, so the reports wait for a real prompt.
     const reports = text.startsWith("/") ? [] : (this.#unshared.get(session)?.splice(0) ?? []);
-    const embeds = introduction.agentCapabilities?.promptCapabilities?.embeddedContext;
-    const context = reports.map((block): ContentBlock => {
-      return !embeds && block.type === "resource" && "text" in block.resource
-        ? { type: "text", text: block.resource.text }
-        : block;
-    });
+    const context = reports.map((report) => attachment(report, introduction));
     const prompt: ContentBlock[] = [{ type: "text", text }, ...mentions(text, session.cwd), ...context];
     this.#tell((await agent.request("session/prompt", { sessionId, prompt })).stopReason);
   }
 
   #tell(stopReason = ""): void {
-    const text = ENDINGS[stopReason];
+    const text = EARLY_ENDS[stopReason];
     if (text) this.#surroundings.client.session.transcript.note(text, "warning");
   }
 }

@@ -1,7 +1,7 @@
 /** `/status`: the supervision tree as it is now. */
 import type { Actor } from "../inspection.ts";
 import { columns, count, oneLine, type Paint, paint } from "../render/text.ts";
-import { ERROR_ROWS, errorLines, step } from "./choices.ts";
+import { ERROR_ROWS, errorLines, step, within } from "./choices.ts";
 import type { Opener, PanelView } from "./panel.ts";
 
 const HEADS = ["supervisor", "state", "runs in", "pid", "restarts", "mailbox", ""];
@@ -29,7 +29,7 @@ export function actorTree(actors: () => Actor[], restart: (id: string) => void):
   };
   return () => ({
     view(size): PanelView {
-      chosen = Math.max(0, Math.min(chosen, actors().length - 1));
+      chosen = within(chosen, actors().length);
       const [head = "", ...rows] = columns([HEADS, ...actors().map(cells)], size.columns - 2);
       const marked = rows.map((row, index) => (index === chosen ? paint.accent("❯ ") : "  ") + row);
       const error = actors()[chosen]?.lastError;

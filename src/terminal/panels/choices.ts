@@ -12,6 +12,11 @@ export function step(name: string, chosen: number, length: number): number | und
   return by === undefined ? undefined : (chosen + by + length) % Math.max(length, 1);
 }
 
+/** For a list that may have shrunk since the choice was made. */
+export function within(chosen: number, length: number): number {
+  return Math.max(0, Math.min(chosen, length - 1));
+}
+
 /** As many rows as fit, around the chosen one. */
 export function choiceLines(choices: Choice[], chosen: number, { columns: width, rows }: Size): string[] {
   const scrolls = choices.length > rows && rows > 1;

@@ -1,7 +1,7 @@
 /** `/mcp`: the servers as they are now, and the keys that act on one. */
 import type { Server, ServerChange } from "../inspection.ts";
 import { count, oneLine, type Paint, paint, wrap } from "../render/text.ts";
-import { choiceLines, ERROR_ROWS, errorLines, step } from "./choices.ts";
+import { choiceLines, ERROR_ROWS, errorLines, step, within } from "./choices.ts";
 import type { Opener, PanelView } from "./panel.ts";
 
 const PAINTS: Record<string, Paint> = {
@@ -34,7 +34,7 @@ export function mcpViewer({ servers, change, showTools }: McpControls): Opener<v
   return () => ({
     view({ columns, rows }): PanelView {
       const title = "MCP servers";
-      chosen = Math.max(0, Math.min(chosen, servers().length - 1));
+      chosen = within(chosen, servers().length);
       const server = servers()[chosen];
       if (!server)
         return { title, lines: wrap("There are none. Add one with cortex mcp add.", columns), keys: ["esc close"] };

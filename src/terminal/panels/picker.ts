@@ -1,6 +1,6 @@
 import { Draft } from "../input/draft.ts";
 import { paint } from "../render/text.ts";
-import { type Choice, choiceLines, step } from "./choices.ts";
+import { type Choice, choiceLines, step, within } from "./choices.ts";
 import type { Opener, PanelView } from "./panel.ts";
 
 const MAX_ROWS = 14;
@@ -37,7 +37,7 @@ export function picker<Item>({
   return (close) => ({
     view({ columns, rows }): PanelView {
       const choices = found().map((item) => cells(item, columns));
-      chosen = Math.max(0, Math.min(chosen, choices.length - 1));
+      chosen = within(chosen, choices.length);
       const typed = query.layout(columns - 8);
       const list = choiceLines(choices, chosen, { columns, rows: Math.min(rows - 1, MAX_ROWS) });
       const nothing = paint.quiet(`  ${query.text && items().length > 0 ? "Nothing matches." : whenEmpty()}`);

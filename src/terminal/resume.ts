@@ -1,0 +1,30 @@
+/** `/resume`, `--resume` and `--continue`. */
+import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
+import type { Context } from "./context.ts";
+import { findSession, listAll } from "./find-session.ts";
+import { sessionPicker } from "./panels/sessions.ts";
+
+async function pickSession({ client, panels, changed, attempt }: Context): Promise<void> {
+  const list = { sessions: [] as SessionInfo[], isWhole: false };
+  void attempt(async () => {
+    for await (const session of listAll((await client.connect()).agent)) {
+      if (list.isWhole) break;
+      if (session.sessionId !== client.session.id) list.sessions.push(session);
+      changed();
+    }
+    list.isWhole = true;
+  });
+  const picked = await panels.show(sessionPicker(list, client.session.cwd));
+  list.isWhole = true;
+  if (picked) await (picked.asCopy ? client.fork(picked.session) : client.resume(async () => picked.session));
+}
+
+/** `which` is as in `Launch`. */
+export async function resume(context: Context, which: string): Promise<void> {
+  const { client } = context;
+  const before = client.session;
+  if (which === "pick") await pickSession(context);
+  else await client.resume((agent) => findSession(agent, which, before.cwd));
+  const { session } = client;
+  if (session !== before) session.transcript.note(`Resumed${session.title ? `: ${session.title}` : "."}`);
+}
