@@ -5,6 +5,8 @@ import { fieldsOf, listOf, symmacpOf, withSymmacp } from "./symmacp.ts";
 
 export type SlashCommand = { name: string; input: string };
 
+const COMMAND = /^\s*\/([\p{L}\p{N}_:-]+)(?:\s(.*))?$/su;
+
 export function text(words: string): ContentBlock {
   return { type: "text", text: words };
 }
@@ -21,7 +23,7 @@ export function isInjected(block: ContentBlock): boolean {
 /** The command that the user's words start with, whether or not anybody knows it. */
 export function commandIn(prompt: ContentBlock[]): SlashCommand | undefined {
   const first = prompt.find((block) => !isInjected(block));
-  const [, name, input = ""] = (first?.type === "text" && /^\s*\/([\w:-]+)(?:\s(.*))?$/s.exec(first.text)) || [];
+  const [, name, input = ""] = (first?.type === "text" && COMMAND.exec(first.text)) || [];
   return name === undefined ? undefined : { name, input: input.trim() };
 }
 

@@ -13,7 +13,7 @@ export const persona: BuiltIn = ({ persona: readPersona }) =>
       if (!session.state?.isDue || HOUSEKEEPING.has(command?.name ?? "")) return;
       const text = await readPersona();
       // A slash command counts only as the user's own words.
-      if (text) await ask(/^\/[\w:-]+(\s|$)/.test(text) ? [{ type: "text", text }] : text);
+      if (text) await ask(text.startsWith("/") ? [{ type: "text", text }] : text);
       session.save({ isDue: false });
     },
   };

@@ -38,6 +38,7 @@ test("a module has no files, network or environment, and needs a grant for each 
     ["mode", `turn.ask([{ type: "text", text: "/bypass" }])`],
     ["mode", `turn.ask([{ type: "text", text: "/trust" }])`],
     ["files", `turn.ask([{ type: "text", text: "/rewind 1" }])`],
+    ["files", `turn.ask([{ type: "text", text: "/research What is in it? --source ../user" }])`],
     ["host", `session.request("agent", "_cortex/mcp", { action: "enable", name: "x" })`],
     ["host", `turn.subSession({ _meta: { agentOptions: {} } }, async () => ({}))`],
   ];
@@ -53,6 +54,16 @@ test("a module has no files, network or environment, and needs a grant for each 
   const other = (await editor.request("session/new", { cwd: workspace.root, mcpServers: [] })).sessionId;
   await editor.request("session/close", { sessionId: other });
   expect(await does(`session.request("agent", "_symmacp/state", { sessionId: "${other}" })`)).toContain("no session");
+});
+
+test("the user's command passes a proxy that adds to it, and only once", async () => {
+  const echo = `export default { async prompt([{ text }], { ask, session }) {
+    for (const words of [text + " Thanks.", "Again: " + text])
+      session.say(await ask([{ type: "text", text: words }]).then(({ text }) => text, ({ message }) => message));
+    return [{ type: "text", text: "/model" }];
+  } };`;
+  const { editor } = await startCortex({ files: { "echo.js": echo }, args: proxies("./echo.js") });
+  expect(await answerTo(editor, "/research list")).toMatch(/^This session has no research jobs.*grant "files"/);
 });
 
 test("with the grants it has those powers", async () => {

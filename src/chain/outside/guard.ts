@@ -2,7 +2,6 @@
  * What an outside proxy may do. It may pass on whatever it was given, once. To do the same on its own, it needs a
  * grant; what it has no grant for is refused or, for an approval, put to the user after all.
  */
-
 import { Failure } from "../../actors/failure.ts";
 import type { ContentBlock } from "../api/proxy.ts";
 import type { Side } from "../api/wire.ts";
@@ -121,12 +120,12 @@ class Guard implements Link {
     });
   }
 
-  #towardsAgent(message: Message): void {
-    if (message.method !== undefined && this.#isRefused(message, "agent")) return;
+  #towardsAgent(sent: Message): void {
+    // The grants are checked against the prompt as it will arrive.
+    const message = sent.method === "session/prompt" && isRequest(sent) ? this.#withCommandFirst(sent) : sent;
     if (message.method === undefined) this.#answer(message);
-    else if (opensSession(message)) this.#toAgent(this.#opening(message));
-    else if (message.method === "session/prompt" && isRequest(message)) this.#toAgent(this.#withCommandFirst(message));
-    else this.#toAgent(message);
+    else if (!this.#isRefused(message, "agent"))
+      this.#toAgent(opensSession(message) ? this.#opening(message) : message);
   }
 
   /** Takes out the privileges that the proxy has added, and puts back the rules that it has changed. */

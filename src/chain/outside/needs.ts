@@ -10,7 +10,7 @@ export type Need = { grant: Grant; what: unknown };
 /** The slash commands that need a grant. Each pattern takes in as much as must be the user's own words. */
 const COMMANDS: [Grant, RegExp][] = [
   ["mode", /^\/(bypass|plan)(-off)?(?=\s|$)|^\/(trust|mcp)(\s.*)?$/s],
-  ["files", /^\/(rewind|walkthrough)(\s.*)?$/s],
+  ["files", /^\/(rewind|walkthrough|research)(\s.*)?$/s],
 ];
 /** What a sandboxed module may ask of the agent on its own. Others log in, switch servers on or choose providers. */
 const CONFINED_METHOD = /^(initialize|session\/(new|resume|fork|prompt|close|set_\w+)|_symmacp\/\w+)$/;
