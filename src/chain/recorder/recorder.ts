@@ -28,7 +28,8 @@ import { withoutPrivileges } from "../server-entries.ts";
 import { fieldsOf, opensSession, SYMMACP, withSymmacp } from "../symmacp.ts";
 import { Traffic } from "../traffic.ts";
 import { answerList } from "./listing.ts";
-import { type Ends, OpenSession } from "./open-session.ts";
+import type { Ends, OpenSession } from "./open-session.ts";
+import { OpenSessions } from "./open-sessions.ts";
 import { shownEntries, storedInfo } from "./recording.ts";
 import { entriesOf } from "./shown-turns.ts";
 import { enriched } from "./state.ts";
@@ -54,19 +55,20 @@ export class Recorder implements Link {
   readonly #ends: Ends;
   readonly #records: Records;
   readonly #traffic: Traffic;
-  readonly #sessions = new Map<string, OpenSession>();
+  readonly #sessions: OpenSessions;
 
   constructor(neighbours: Neighbours, records: Records) {
     const [editor, agent] = [new Port("recorder", neighbours.toEditor), new Port("recorder", neighbours.toAgent)];
     this.#ends = { editor, agent, client: {} };
     this.#records = records;
+    this.#sessions = new OpenSessions(this.#ends, records);
     this.#traffic = new Traffic(neighbours, (message) => this.#handle(message));
   }
 
   fromEditor(message: Message): void {
     if (message.method === undefined && this.#ends.editor.settle(message)) return;
     if (message.method === "session/cancel" || message.method === "session/close")
-      this.#sessionOf(message)?.wiping?.cancel();
+      this.#sessions.of(message)?.wiping?.cancel();
     this.#traffic.fromEditor(opensSession(message) ? withoutPrivileges(message) : message);
   }
 
@@ -75,13 +77,13 @@ export class Recorder implements Link {
       if (!this.#ends.agent.settle(message)) this.#traffic.respond(message);
       return;
     }
-    const session = this.#sessionOf(message);
+    const session = this.#sessions.of(message);
     if (session) session.fromAgent(message);
     else this.#ends.editor.send(message);
   }
 
   cancelTurns(): void {
-    for (const { id: sessionId, recording, wiping } of this.#sessions.values()) {
+    for (const { id: sessionId, recording, wiping } of this.#sessions.all()) {
       wiping?.cancel();
       if (!recording.isIdle) this.#ends.agent.notify("session/cancel", { sessionId });
     }
@@ -89,7 +91,7 @@ export class Recorder implements Link {
 
   /** Gives up every session, so that other processes can open them. */
   close(): void {
-    for (const session of this.#sessions.values()) this.#release(session);
+    for (const session of this.#sessions.all()) this.#sessions.release(session);
   }
 
   readonly #methods: Record<string, (request: Request) => void> = {
@@ -108,7 +110,7 @@ export class Recorder implements Link {
     "session/list": (request) => this.#ends.editor.send(success(request.id, answerList(request))),
     [SYMMACP.state]: (request) =>
       this.#traffic.forward(request, (response) => {
-        const entries = response.error ? undefined : this.#sessionOf(request)?.recording.entries();
+        const entries = response.error ? undefined : this.#sessions.of(request)?.recording.entries();
         return entries ? success(request.id, enriched(response.result, entries)) : response;
       }),
   };
@@ -118,29 +120,12 @@ export class Recorder implements Link {
     else this.#ends.agent.send(message);
   }
 
-  #sessionOf({ params }: { params?: unknown }): OpenSession | undefined {
-    return this.#sessions.get(sessionIdIn(params) ?? "");
-  }
-
-  #acquire(sessionId: string, info: SessionInfo): OpenSession {
-    const session = new OpenSession(sessionId, info, this.#ends);
-    this.#sessions.set(sessionId, session);
-    this.#records.open.set(sessionId, session.recording);
-    return session;
-  }
-
-  #release({ id, recording }: OpenSession): void {
-    this.#sessions.delete(id);
-    this.#records.open.delete(id);
-    recording.close();
-  }
-
   #create(request: Request, facts: Omit<SessionInfo, "agentSessionId">, past: Entry[]): void {
     this.#traffic.forward(request, (response) => {
       const sessionId = sessionIdIn(response.result);
       if (sessionId === undefined) return response;
       const draft = this.#records.open.get(sessionId);
-      const session = this.#acquire(sessionId, { agentSessionId: sessionId, ...draft?.info, ...facts });
+      const session = this.#sessions.acquire(sessionId, { agentSessionId: sessionId, ...draft?.info, ...facts });
       session.params = fieldsOf(request.params);
       session.recording.describe({});
       session.recording.append(past.concat(draft?.entries() ?? []));
@@ -160,12 +145,12 @@ export class Recorder implements Link {
   #reopen(request: Request, { replaying }: { replaying: boolean }): void {
     const { sessionId, ...where } = paramsOf(request, placedSession());
     const wasOpen = this.#sessions.get(sessionId);
-    const session = wasOpen ?? this.#acquire(sessionId, storedInfo(sessionId));
+    const session = wasOpen ?? this.#sessions.acquire(sessionId);
     const { recording } = session;
     const systemPrompt = where.systemPrompt ?? recording.info.systemPrompt;
     const onResponse = (response: Response): Response => {
       if (response.error) {
-        if (!wasOpen) this.#release(session);
+        if (!wasOpen) this.#sessions.release(session);
         return response;
       }
       session.params = fieldsOf(request.params);
@@ -177,7 +162,7 @@ export class Recorder implements Link {
     try {
       if (!wasOpen) recording.recover();
     } catch (error) {
-      this.#release(session);
+      this.#sessions.release(session);
       throw error;
     }
     this.#traffic.forward(
@@ -189,7 +174,7 @@ export class Recorder implements Link {
 
   #prompt(request: Request): void {
     const { prompt } = paramsOf(request, prompting);
-    const session = this.#sessionOf(request);
+    const session = this.#sessions.of(request);
     if (session && commandIn(prompt)?.name === WIPE_COMMAND.name) {
       void this.#traffic.serve(request, session.id, () => this.#wipe(session));
       return;
@@ -221,13 +206,13 @@ export class Recorder implements Link {
   }
 
   #close(request: Request, afterwards?: (session: OpenSession) => void): void {
-    const session = this.#sessionOf(request);
+    const session = this.#sessions.of(request);
     const onResponse = (response: Response): Response => {
       if (!session) return response;
       try {
         afterwards?.(session);
       } finally {
-        this.#release(session);
+        this.#sessions.release(session);
       }
       return success(response.id, response.result ?? {});
     };
@@ -237,9 +222,9 @@ export class Recorder implements Link {
   #delete(request: Request): void {
     const { sessionId } = paramsOf(request, aboutSession);
     const erase = (session: OpenSession): void => this.#erase(session);
-    if (this.#sessions.has(sessionId)) this.#close(request, erase);
+    if (this.#sessions.get(sessionId)) this.#close(request, erase);
     else {
-      this.#holding(sessionId, erase);
+      this.#sessions.holding(sessionId, erase);
       this.#ends.editor.send(success(request.id, {}));
     }
   }
@@ -247,19 +232,8 @@ export class Recorder implements Link {
   #setTitle(request: Request): void {
     const { sessionId, ...params } = paramsOf(request, titling());
     const title = headline(params.title, MAX_TITLE_LENGTH);
-    this.#holding(sessionId, ({ recording }) => recording.describe({ title, titleIsUsers: true }));
+    this.#sessions.holding(sessionId, ({ recording }) => recording.describe({ title, titleIsUsers: true }));
     this.#sessions.get(sessionId)?.tell({ sessionUpdate: "session_info_update", title });
     this.#ends.editor.send(success(request.id, { title }));
-  }
-
-  /** Changes a session's record, taking its lock for that long if it is not open. */
-  #holding(sessionId: string, change: (session: OpenSession) => void): void {
-    const open = this.#sessions.get(sessionId);
-    const session = open ?? this.#acquire(sessionId, storedInfo(sessionId));
-    try {
-      change(session);
-    } finally {
-      if (!open) this.#release(session);
-    }
   }
 }
