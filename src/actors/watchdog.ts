@@ -5,8 +5,11 @@ import type { Writable } from "node:stream";
 /** Between SIGTERM and SIGKILL. */
 const GRACE_SECONDS = 0.5;
 
-/** Node waits for its threads as it exits, for ever if one is stuck in a system call. */
-const EXIT_SECONDS = 1;
+/**
+ * Node waits for its threads as it exits, for ever if one is stuck in a system call. This comes on top of the
+ * supervisor's own waits, and all together must stay under the three seconds that are promised.
+ */
+const EXIT_SECONDS = 0.5;
 
 /**
  * Each line is the whole list of groups. Input ends when the supervisor does, whatever ended it.
