@@ -173,7 +173,7 @@ describe.each(PLACEMENTS)("an actor placed %s", (_, placement) => {
   });
 
   test("a callee that ignores its cancellation does not hang the caller", async () => {
-    const { reply, cancel } = await begin(start().actor, "deaf", undefined, { graceMs: 20 });
+    const { reply, cancel } = await begin(start({ shutdownMs: 20 }).actor, "deaf", undefined, { graceMs: 20 });
     cancel();
     await expect(reply).rejects.toMatchObject({ code: "cancel_ignored" });
   });
