@@ -14,7 +14,9 @@ import { type CreateLink, joined } from "../chain/conductor.ts";
 import { EditorPipe } from "../chain/editor-pipe.ts";
 import { readChainSettings } from "../chain/specs.ts";
 import { ownTable } from "../chain/table/own-table.ts";
+import { McpHub } from "../mcp/hub.ts";
 import { BUILT_INS } from "../proxies/index.ts";
+import { mcpSearchChild } from "../research/mcp-search.ts";
 import { proxyHost } from "./proxy-host.ts";
 
 const WIND_UP_MS = 1_000;
@@ -40,6 +42,7 @@ export async function serveProxy(use: string, name = parse(use).name): Promise<v
   globalThis.console = new Console(process.stderr);
   const log = (line: string): void => void process.stderr.write(`${line}\n`);
   const supervisor = new Supervisor(log);
+  supervisor.add(mcpSearchChild(new McpHub(supervisor)));
   const proxy = Object.hasOwn(BUILT_INS, use)
     ? (BUILT_INS[use]?.(proxyHost(await readChainSettings(), supervisor)) ?? {})
     : load(use);

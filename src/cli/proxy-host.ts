@@ -5,7 +5,6 @@ import type { AgentOptions } from "../acp/sessions.ts";
 import { Failure, messageOf, unlessMissing } from "../actors/failure.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import type { ChainOptions, ChainSettings } from "../chain/specs.ts";
-import { McpHub } from "../mcp/hub.ts";
 import type { Host } from "../proxies/built-in.ts";
 import { expandTilde } from "../settings/home.ts";
 import { SETTINGS_PATH } from "../settings/settings.ts";
@@ -24,12 +23,7 @@ export function proxyHost(
 ): Host {
   return {
     persona: persona ? () => readPersona(persona) : undefined,
-    research: researchGrant(
-      supervisor,
-      () => new McpHub(supervisor),
-      options ?? {},
-      options !== undefined && !options.agent,
-    ),
+    research: researchGrant(supervisor, options ?? {}, options !== undefined && !options.agent),
     async readProjectFile({ params }, name): Promise<{ path: string; text: string }> {
       const path = resolve(params.cwd, name);
       const { isFreeToRead } = await import("./proxy-permissions.ts");

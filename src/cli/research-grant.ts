@@ -5,22 +5,19 @@ import type { ActorRef } from "../actors/protocol.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import { GATEWAY, type GatewayProtocol, gatewayChild } from "../gateway/protocol.ts";
 import { defaultModel } from "../gateway/sources.ts";
-import type { McpHub } from "../mcp/hub.ts";
 import { extensionsFor } from "../plugins/load.ts";
 import type { ResearchGrant } from "../proxies/built-in.ts";
-import { mcpSearchChild } from "../research/mcp-search.ts";
 import { RESEARCH, type ResearchProtocol, researchChild } from "../research/protocol.ts";
 import { readSettings } from "../settings/settings.ts";
 
-/** Adds the research actor and those that it calls, where the supervisor lacks them. None starts before its first use. */
-export function superviseResearch(
-  supervisor: Supervisor,
-  hub: McpHub,
-  { connection }: AgentOptions,
-): ActorRef<ResearchProtocol> {
+/**
+ * Adds the research actor and those that it calls, where the supervisor lacks them. None starts before its first use.
+ * Whoever owns the MCP hub adds `mcpSearchChild`.
+ */
+export function superviseResearch(supervisor: Supervisor, { connection }: AgentOptions): ActorRef<ResearchProtocol> {
   const present = new Set(supervisor.inspect().map(({ id }) => id));
   const gateway = { ...gatewayChild, args: () => ({ connection }), onDemand: true };
-  for (const spec of [gateway, processesChild(supervisor.watchdog), mcpSearchChild(hub), researchChild]) {
+  for (const spec of [gateway, processesChild(supervisor.watchdog), researchChild]) {
     if (!present.has(spec.id)) supervisor.add(spec);
   }
   return supervisor.ref(RESEARCH);
@@ -31,16 +28,11 @@ export async function usualModel({ connection }: AgentOptions): Promise<string> 
 }
 
 /** `ownAgent` says whether the sessions' `model` option names a model of cortex's. */
-export function researchGrant(
-  supervisor: Supervisor,
-  hub: () => McpHub,
-  options: AgentOptions,
-  ownAgent: boolean,
-): ResearchGrant {
+export function researchGrant(supervisor: Supervisor, options: AgentOptions, ownAgent: boolean): ResearchGrant {
   const files = (): Promise<typeof import("../research/jobs/job-files.ts")> => import("../research/jobs/job-files.ts");
   return {
     actor(): ActorRef<ResearchProtocol> {
-      const actor = superviseResearch(supervisor, hub(), options);
+      const actor = superviseResearch(supervisor, options);
       // Starting a job, or waiting for one, is the user's "try again" for an actor that had spent its restart budget.
       for (const id of [GATEWAY, RESEARCH]) supervisor.child(id).revive();
       return actor;

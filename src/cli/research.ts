@@ -6,6 +6,7 @@ import { Supervisor } from "../actors/supervisor.ts";
 import { gatewayChild } from "../gateway/protocol.ts";
 import { McpHub } from "../mcp/hub.ts";
 import { extensionsFor } from "../plugins/load.ts";
+import { mcpSearchChild } from "../research/mcp-search.ts";
 import { type JobRequest, type JobResult, newJobId } from "../research/protocol.ts";
 import { openLog } from "../settings/log.ts";
 import { checkedOptions } from "./options.ts";
@@ -33,7 +34,8 @@ export async function runResearch(command: ResearchCommand, argument: string, op
   const supervisor = new Supervisor(log.write);
   // It loads beside the research actor, which will ask it for a model at once.
   if (command === "start") supervisor.warm(gatewayChild.placement);
-  const research = superviseResearch(supervisor, new McpHub(supervisor), options);
+  supervisor.add(mcpSearchChild(new McpHub(supervisor)));
+  const research = superviseResearch(supervisor, options);
   const progress = new ProgressLine(process.stderr);
   const interrupt = new Scope();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interrupt.cancel());
