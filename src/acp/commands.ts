@@ -1,10 +1,10 @@
 /** Slash commands. They are answered in the supervisor, and the model never sees them. */
 import type { AvailableCommand, ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import type { Signal } from "../actors/cancellation.ts";
+import { commandIn, isInjected, type SlashCommand } from "../chain/prompts.ts";
 import type { Mode } from "../permissions/judge.ts";
 import type { Setup } from "../session/protocol.ts";
 import { parseModel } from "./config-options.ts";
-import { isInjected } from "./prompt-content.ts";
 import type { RunningTurn } from "./running-turn.ts";
 
 /** What a command does. With `prompt`, a turn follows, in which that takes the command's place. */
@@ -81,11 +81,11 @@ export function advertised(commands: Command[]): AvailableCommand[] {
   return commands.map(({ run: _, ...command }) => command);
 }
 
-/** What a prompt starts with, if that looks like a command. It may just be a path. `index` is that of its block. */
-export function commandIn(blocks: ContentBlock[]): { name: string; argument: string; index: number } | undefined {
+/** The command that a prompt starts with, which may just be a path, and the index of its block. `$$` is `/skill`. */
+export function typedIn(blocks: ContentBlock[]): (SlashCommand & { index: number }) | undefined {
   const index = blocks.findIndex((block) => !isInjected(block));
   const first = blocks[index];
-  const text = first?.type === "text" ? first.text.replace(/^\s*\$\$\s*$/, "/skill") : "";
-  const [, name, argument = ""] = /^\s*\/([\p{L}\p{N}_:-]+)(?:\s(.*))?$/su.exec(text) ?? [];
-  return name ? { name, argument: argument.trim(), index } : undefined;
+  const command =
+    first?.type === "text" && first.text.trim() === "$$" ? { name: "skill", input: "" } : commandIn(blocks);
+  return command && { ...command, index };
 }

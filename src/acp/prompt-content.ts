@@ -3,13 +3,9 @@
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../actors/failure.ts";
+import { isInjected } from "../chain/prompts.ts";
 import { imageBlock } from "../store/images.ts";
 import { type Block, textBlock } from "../store/messages.ts";
-
-/** Put there by a proxy, and not the user's words. */
-export function isInjected({ _meta }: ContentBlock): boolean {
-  return Object(_meta?.symmacp).injected === true;
-}
 
 export function promptContent(prompt: ContentBlock[]): Block[] {
   const marked = (given: ContentBlock): Block => {
