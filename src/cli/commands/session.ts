@@ -29,9 +29,11 @@ export function defineSession(program: Command): void {
   // Or this default would override the --no-default-proxies of a command below.
   delete program.opts().defaultProxies;
   program
-    .argument("[command]")
+    // All that follows a mistyped command is taken, so that the complaint is about that.
+    .argument("[command...]")
+    .passThroughOptions()
     .usage("[options] [command]")
-    .action(async (word: string | undefined, options: RunOptions) => {
+    .action(async ([word]: string[], options: RunOptions) => {
       if (word !== undefined) {
         program.args[0] = printable(word);
         program.showHelpAfterError('To run a prompt, use -p "PROMPT". For the commands, see cortex --help.');
