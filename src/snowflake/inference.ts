@@ -73,7 +73,7 @@ function modelFault(
   usual: Fault | undefined,
 ): Fault | undefined {
   const told = `Snowflake ${status ? `answered ${status}` : "reported an error"}: ${said}`;
-  if (/throttled/i.test(said)) return new Fault("busy", told);
+  if (/throttled/i.test(said)) return new Fault("limited", told);
   if (status === 400 && /conversation complete/i.test(said)) return new Fault("finished", told);
 
   const lacksModel = /unknown model|model.* (unavailable|not available|not allowed)/i.test(said);
