@@ -1,9 +1,9 @@
 /** The three places an actor can run, behind one interface. */
-import { fork } from "node:child_process";
 import type { Readable } from "node:stream";
 import { SHARE_ENV, Worker } from "node:worker_threads";
 import type { Placement } from "./child-spec.ts";
 import { messageOf } from "./failure.ts";
+import { forkActor } from "./fork.ts";
 import type { Frame, Port, Vessel } from "./frames.ts";
 import { hostActor } from "./host.ts";
 import type { AnyActor } from "./protocol.ts";
@@ -59,8 +59,7 @@ export function launchProcess<Item extends object = Frame>(
   entry: string,
   { log, watchdog }: Surroundings,
 ): Vessel<Item> {
-  // Not through execa: this runs before anything else has loaded, and start-up waits for it.
-  const child = fork(entry, { execArgv: [], detached: true, stdio: ["ignore", "pipe", "pipe", "ipc"] });
+  const child = forkActor(entry);
   const { pid } = child;
   logOutput(child, log);
   const ended = new Promise<string>((resolve) => {

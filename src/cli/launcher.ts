@@ -10,6 +10,13 @@ import { Script } from "node:vm";
 declare const BUNDLE_NAME: string;
 declare const BUNDLE_HASH: string;
 
+// The first answer waits for the gateway longest, so where one is sure to be needed it loads beside this bundle.
+const words = process.argv.slice(2).join(" ");
+if (BUNDLE_NAME === "cortex" && /^(acp serve|-p)\b/.test(words) && !/ --(agent|login)\b/.test(words)) {
+  const { forkEarly }: typeof import("../actors/fork.ts") = require("../actors/fork.ts");
+  forkEarly(join(__dirname, "gateway.cjs"));
+}
+
 // A cache holds the functions that have run, and loading it takes time for each. So each command has its own.
 const use = /^-*([a-z]{1,16})$/.exec(process.argv[2] ?? "")?.[1] ?? "";
 const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "cortex");
