@@ -10,7 +10,7 @@ import * as z from "zod";
 import { Failure } from "../actors/failure.ts";
 import type { Supervisor } from "../actors/supervisor.ts";
 import type { Deliver } from "../chain/conductor.ts";
-import { rpcError } from "../chain/json-rpc.ts";
+import { rpcError, sessionIdIn } from "../chain/json-rpc.ts";
 import { GATEWAY } from "../gateway/protocol.ts";
 import { ACTIONS } from "../mcp/attachment.ts";
 import { McpHub } from "../mcp/hub.ts";
@@ -116,7 +116,8 @@ export function createEndpoint(
         return { servers: attachment.status() };
       }),
     )
-    .onNotification("session/cancel", ({ params }) => sessions.find(params.sessionId)?.cancel())
+    // With a parser of ours, since the user would wait while the SDK built its own.
+    .onNotification("session/cancel", sessionIdIn, ({ params: sessionId = "" }) => sessions.find(sessionId)?.cancel())
     .onRequest(
       "session/set_mode",
       explaining(async ({ params }) => sessions.get(params.sessionId).configure({ mode: parseMode(params.modeId) })),

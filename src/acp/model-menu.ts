@@ -6,12 +6,15 @@ import { hasConnections } from "../snowflake/folder.ts";
 
 /** Some editors read the list only from the response that opens a session, so that waits for it, briefly. */
 const BRIEF_MS = 300;
+/** Sessions that open together share one look at the sources. A login takes longer than this. */
+const FRESH_MS = 1_000;
 
 /** The models that the editor can offer. */
 export class ModelMenu {
   known: string[] = [];
   readonly #gateway: ActorRef<GatewayProtocol>;
   #fetching: Promise<void> | undefined;
+  #first: { provider?: string; untilMs: number } | undefined;
   #firstWait: Promise<unknown> | undefined;
 
   constructor(gateway: ActorRef<GatewayProtocol>) {
@@ -34,8 +37,11 @@ export class ModelMenu {
   /** Gives a model that names no provider that of the first source, if there is one. */
   async qualify(model: string): Promise<string> {
     if (model === AUTO || splitModel(model).provider) return model;
-    const { provider } = (await this.#gateway.call("survey", { model }).catch(() => undefined)) ?? {};
-    return qualifyModel(model, provider && withoutAccount(provider));
+    if (!this.#first?.provider || performance.now() > this.#first.untilMs) {
+      const { provider } = (await this.#gateway.call("survey", { model }).catch(() => undefined)) ?? {};
+      this.#first = { provider: provider && withoutAccount(provider), untilMs: performance.now() + FRESH_MS };
+    }
+    return qualifyModel(model, this.#first.provider);
   }
 
   /** The `profile` key of the connection in use. */

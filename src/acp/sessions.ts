@@ -17,6 +17,8 @@ import { editorChoices, type SessionParams, serverChoices } from "./session-para
 
 /** Idle sessions that keep their thread. The rest sleep, and come back from their logs. */
 const AWAKE = 2;
+/** Ending a thread takes the processor from a request that follows a turn at once. */
+const SLEEP_DELAY_MS = 20;
 
 /** From the command line. */
 export type AgentOptions = PolicyOptions & ExtensionOptions & { connection?: string; model?: string; workdir?: string };
@@ -72,7 +74,7 @@ export class Sessions {
     try {
       return await session.prompt(blocks, signal);
     } finally {
-      if (this.#awake.size > AWAKE) void this.#putToSleep();
+      if (this.#awake.size > AWAKE) setTimeout(() => this.#putToSleep(), SLEEP_DELAY_MS).unref();
     }
   }
 

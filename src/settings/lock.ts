@@ -13,6 +13,7 @@ const WAIT_MS = 60_000;
 const RETRY_MS = 30;
 
 let claimsMade = 0;
+let ownBirth: string | undefined;
 
 /** Tells a process from a later one with the same pid, where the system can. Undefined if it is dead. */
 function birthOf(pid: number): string | undefined {
@@ -44,7 +45,8 @@ export type Attempt = { unlock: () => void; holder?: undefined } | { unlock?: un
 /** Takes the lock, or gives the pid of its holder, which may be this process. */
 export function tryLock(name: string): Attempt {
   const prefix = prefixOf(name);
-  const own = `${prefix}${process.pid}.${birthOf(process.pid)}.${claimsMade++}`;
+  ownBirth ??= birthOf(process.pid);
+  const own = `${prefix}${process.pid}.${ownBirth}.${claimsMade++}`;
   const remove = (claim: string): void => storing(LOCKS, () => rmSync(join(LOCKS, claim), { force: true }));
   // Claim first and look second: of two that race, at least one sees the other.
   const claims = storing(LOCKS, () => {
