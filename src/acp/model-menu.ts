@@ -37,9 +37,9 @@ export class ModelMenu {
   /** Gives a model that names no provider that of the first source, if there is one. */
   async qualify(model: string): Promise<string> {
     if (model === AUTO || splitModel(model).provider) return model;
-    if (!this.#first?.provider || performance.now() > this.#first.untilMs) {
+    if (!this.#first?.provider || Date.now() > this.#first.untilMs) {
       const { provider } = (await this.#gateway.call("survey", { model }).catch(() => undefined)) ?? {};
-      this.#first = { provider: provider && withoutAccount(provider), untilMs: performance.now() + FRESH_MS };
+      this.#first = { provider: provider && withoutAccount(provider), untilMs: Date.now() + FRESH_MS };
     }
     return qualifyModel(model, this.#first.provider);
   }

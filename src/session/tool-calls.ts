@@ -72,7 +72,7 @@ async function runCall(call: ToolUse, { tools, record, maxBytes }: Batch, turn: 
   const { tool_use_id: toolCallId, name } = call;
   if (signal.aborted) return record(resultOf(call, journal.begun.has(toolCallId) ? UNKNOWN_OUTCOME : NOT_RUN));
 
-  const startedMs = performance.now();
+  const startedMs = Date.now();
   const shown: ToolCall = {
     toolCallId,
     name,
@@ -97,7 +97,7 @@ async function runCall(call: ToolUse, { tools, record, maxBytes }: Batch, turn: 
     return { text: messageOf(error), failed: true };
   });
   const text = capped(outcome.text, Math.min(outcome.maxBytes ?? maxBytes, maxBytes), session.outputFolder);
-  const result = resultOf(call, { ...outcome, text }, performance.now() - startedMs);
+  const result = resultOf(call, { ...outcome, text }, Date.now() - startedMs);
   record(result);
   if (!announced) await announce({ status: "pending" });
   const summary = clip(textOf(result.tool_result.content), SHOWN_LENGTH);

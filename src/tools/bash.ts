@@ -48,7 +48,7 @@ export const bash = defineTool({
 
 async function runShowingOutput(command: Command, { shell, signal, show }: ToolContext): Promise<Outcome> {
   const output = shell.newOutput();
-  const startedMs = performance.now();
+  const startedMs = Date.now();
   let timer: NodeJS.Timeout | undefined;
   const showLatest = async (): Promise<void> => {
     await show([textContent(fenced(output.latest(LIVE_LENGTH)))]);
@@ -57,7 +57,7 @@ async function runShowingOutput(command: Command, { shell, signal, show }: ToolC
   const onText = (text: string): void => {
     output.add(text);
     // Each update replaces the last and is recorded, so they thin out as the command runs on.
-    timer ??= setTimeout(showLatest, Math.min(50 + (performance.now() - startedMs) / 20, 2_000));
+    timer ??= setTimeout(showLatest, Math.min(50 + (Date.now() - startedMs) / 20, 2_000));
   };
   const { ok, note } = await shell.run(command, signal, onText).finally(() => clearTimeout(timer));
   const text = withNote(output.toString(), note);
