@@ -50,6 +50,7 @@ test("acpx drives the installed cortex through read, edit, shell and answer in a
     expect.arrayContaining(["session/request_permission", "fs/write_text_file"]),
   );
   expect(stdout).toContain("Fixed the sign.");
-  expect(traffic.at(-1).result).toEqual({ stopReason: "end_turn" });
+  // The list of commands comes a moment after a session opens, which may be after so quick a turn.
+  expect(traffic.findLast(({ result }) => result).result).toEqual({ stopReason: "end_turn" });
   expect(traffic.filter(({ method }) => method).flatMap((message) => violation(message) ?? [])).toEqual([]);
 });
