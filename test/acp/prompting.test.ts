@@ -145,7 +145,7 @@ test("a prompt sent during a turn waits for it, and $/cancel_request cancels onl
   expect(model.requests[1].messages.map(({ text }) => text)).toEqual(["1", "One.", "3"]);
 });
 
-test("many sessions stream at once, and then all but a few give up their threads", async () => {
+test("many sessions stream at once, and then all but two give up their threads", async () => {
   const [count, allStarted] = [8, gate()];
   const { editor, model } = await startCortex();
   model.script = Array(count).fill(({ messages }) => stalls(`echo ${messages[0].text}`, allStarted.opened));
@@ -162,7 +162,7 @@ test("many sessions stream at once, and then all but a few give up their threads
     const sleeping = actors.filter(
       ({ id, state }) => state === "sleeping" && ids.includes(id.slice("session:".length)),
     );
-    return sleeping.length === count - 3 && sleeping[0].id.slice("session:".length);
+    return sleeping.length === count - 2 && sleeping[0].id.slice("session:".length);
   });
   await editor.prompt("Again", asleep);
   expect(model.requests.at(-1).messages.map(({ text }) => text)).toEqual([asleep, `echo ${asleep}`, "Again"]);
