@@ -9,7 +9,7 @@ export class Failure extends Error {
   readonly code: string;
 
   constructor(code: string, message: string) {
-    // Taking a stack costs a cancel a fifth of its time, and nobody reads that of an expected failure.
+    // Taking a stack slows each cancel, and nobody reads that of an expected failure.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     super(message);

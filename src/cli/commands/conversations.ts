@@ -1,8 +1,6 @@
 import type { Command } from "commander";
 
 function code(): Promise<typeof import("../conversations.ts")> {
-  // Whoever was reading may have gone, as with `| head`.
-  process.stdout.on("error", () => {});
   return import("../conversations.ts");
 }
 
