@@ -2,7 +2,6 @@ import { atMost } from "../actors/cancellation.ts";
 import type { ActorRef } from "../actors/protocol.ts";
 import type { GatewayProtocol } from "../gateway/protocol.ts";
 import { AUTO, qualifyModel, splitModel, withoutAccount } from "../gateway/sources.ts";
-import { hasConnections } from "../snowflake/folder.ts";
 
 /** Some editors read the list only from the response that opens a session, so that waits for it, briefly. */
 const BRIEF_MS = 300;
@@ -42,11 +41,6 @@ export class ModelMenu {
       this.#first = { provider: provider && withoutAccount(provider), untilMs: Date.now() + FRESH_MS };
     }
     return qualifyModel(model, this.#first.provider);
-  }
-
-  /** The `profile` key of the connection in use. */
-  async connectionProfile(): Promise<string | undefined> {
-    return (await hasConnections()) ? this.#gateway.call("connectionProfile", undefined) : undefined;
   }
 
   /** Only the first session waits. A list that comes later is sent as an update. */

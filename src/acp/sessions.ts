@@ -5,7 +5,7 @@ import { Failure } from "../actors/failure.ts";
 import { defaultModel } from "../gateway/sources.ts";
 import type { Mode } from "../permissions/judge.ts";
 import type { PolicyOptions } from "../permissions/start.ts";
-import type { ExtensionOptions, Extensions } from "../plugins/extensions.ts";
+import type { ExtensionOptions } from "../plugins/extensions.ts";
 import { extensionsFor } from "../plugins/load.ts";
 import { SESSION_THREAD } from "../session/protocol.ts";
 import { readSettings } from "../settings/settings.ts";
@@ -21,7 +21,7 @@ const AWAKE = 2;
 const SLEEP_DELAY_MS = 20;
 
 /** From the command line. */
-export type AgentOptions = PolicyOptions & ExtensionOptions & { connection?: string; model?: string; workdir?: string };
+export type AgentOptions = PolicyOptions & ExtensionOptions & { model?: string; workdir?: string };
 
 type OpenParams = SessionParams & Pick<NewSessionRequest, "configOptions">;
 
@@ -56,7 +56,7 @@ export class Sessions {
     const session = this.#open.get(sessionId);
     if (!session) return this.#start(sessionId, params);
     const choices = editorChoices(params, this.#options.workdir);
-    const extensions = await this.#extensions(choices.cwd, params);
+    const extensions = await extensionsFor(choices.cwd, this.#options, params._meta);
     session.servers.choose({ ...serverChoices(params, choices), files: extensions.servers });
     await session.configure({ ...choices, extensions });
     return session;
@@ -95,7 +95,7 @@ export class Sessions {
     const { bypass, connection, model: flagModel, workdir } = this.#options;
     const { editor, menu } = this.#surroundings;
     const choices = editorChoices(params, workdir);
-    const extensions = await this.#extensions(choices.cwd, params);
+    const extensions = await extensionsFor(choices.cwd, this.#options, params._meta);
     const kept = (id: string): unknown => params.configOptions?.find(({ configId }) => configId === id)?.value;
     const keptMode = kept("mode");
     const mode: Mode = keptMode === "plan" || keptMode === "standard" ? keptMode : bypass ? "bypass" : "standard";
@@ -115,11 +115,6 @@ export class Sessions {
     // After the response. The thread loads while the user types.
     setImmediate(() => this.#surroundings.supervisor.warm(SESSION_THREAD));
     return session;
-  }
-
-  async #extensions(cwd: string, { _meta }: SessionParams): Promise<Extensions> {
-    const profile = this.#options.profile ?? (await this.#surroundings.menu.connectionProfile());
-    return extensionsFor(cwd, { ...this.#options, profile }, _meta);
   }
 
   async #putToSleep(): Promise<void> {

@@ -11,7 +11,6 @@ import { logOut } from "./auth-logout.ts";
 import { showStatus } from "./auth-status.ts";
 import { aside } from "./say.ts";
 
-export { connectionProfile } from "../snowflake/connection.ts";
 export { missingSource, probeSource } from "./auth-probe.ts";
 
 const VERBS = { login: logIn, status: showStatus, logout: logOut };

@@ -96,7 +96,6 @@ export const gatewayActor: Actor<GatewayArgs | undefined, GatewayProtocol> = (ar
         provider: (await unlessFailed(providers.sourceOf(model)))?.provider,
         sqlAccount: (await hasConnections()) ? await unlessFailed((await warehouse()).account()) : undefined,
       }),
-      connectionProfile: async () => (await import("../snowflake/connection.ts")).connectionProfile(args?.connection),
       sqlTarget: async (statement) => (await warehouse()).target(statement),
       runSql: async (statement, context) => (await warehouse()).run(statement, context),
     },

@@ -51,7 +51,6 @@ export type GatewayProtocol = {
   listModels: Call<undefined, string[]>;
   /** The provider that a model's name leads to now, and whether SQL can run. What is not set up is left out. */
   survey: Call<{ model: string }, { provider?: string; sqlAccount?: string }>;
-  connectionProfile: Call<undefined, string | undefined>;
   sqlTarget: Call<Statement, SqlTarget>;
   /** Cancelling it cancels the statement in the warehouse. */
   runSql: Stream<Statement, SqlEvent, { rows: number; isWhole: boolean }>;
@@ -61,5 +60,5 @@ export const gatewayChild: ChildSpec = {
   ...DEFAULT_POLICY,
   id: GATEWAY,
   placement: { in: "process", entry: join(import.meta.dirname, "gateway.cjs") },
-  redeliver: { names: ["listModels", "contextWindow", "survey", "connectionProfile", "sqlTarget"], deliveries: 5 },
+  redeliver: { names: ["listModels", "contextWindow", "survey", "sqlTarget"], deliveries: 5 },
 };

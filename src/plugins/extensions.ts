@@ -7,6 +7,8 @@ import type { AgentKind } from "../tools/task.ts";
 /** From the command line. */
 export type ExtensionOptions = ToolOptions & {
   profile?: string;
+  /** The one named with `-c`. Without `profile`, the connection in use may name one. */
+  connection?: string;
   /** Folders and git sources. */
   pluginDir?: string[];
 };

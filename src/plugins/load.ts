@@ -4,14 +4,20 @@ import { join } from "node:path";
 import { rulesOfRun } from "../permissions/run-rules.ts";
 import { cortexHome } from "../settings/home.ts";
 import { readManaged } from "../settings/managed.ts";
+import { hasConnections } from "../snowflake/folder.ts";
 import { type ExtensionOptions, type Extensions, noExtensions, type ServerFile } from "./extensions.ts";
 
 const IN_HOME = ["settings.json", "hooks.json", "skills", "commands", "agents", "plugins"];
 const IN_PROJECT = [".cortex", ".claude", ".agents", ".snowflake/cortex/skills"];
 
+async function profileOfConnection(flag: string | undefined): Promise<string | undefined> {
+  return (await hasConnections()) ? (await import("../snowflake/connection.ts")).connectionProfile(flag) : undefined;
+}
+
 /** Costs a few `stat` calls where there is nothing to find. `meta` is that of the request that opens the session. */
 export async function extensionsFor(cwd: string, options: ExtensionOptions, meta?: unknown): Promise<Extensions> {
-  const { profile, pluginDir = [] } = options;
+  const { pluginDir = [] } = options;
+  const profile = options.profile ?? (await profileOfConnection(options.connection));
   const managed = await readManaged();
   const places = [
     ...IN_HOME.map((name) => join(cortexHome(), name)),
@@ -19,7 +25,9 @@ export async function extensionsFor(cwd: string, options: ExtensionOptions, meta
     join(homedir(), ".claude"),
   ];
   const mayHaveSome = managed || profile || pluginDir.length > 0 || places.some((place) => existsSync(place));
-  const found = mayHaveSome ? await (await import("./discovery.ts")).discover(cwd, options, managed) : noExtensions();
+  const found = mayHaveSome
+    ? await (await import("./discovery.ts")).discover(cwd, { ...options, profile }, managed)
+    : noExtensions();
   found.rules.push(...rulesOfRun(options, meta));
   return found;
 }

@@ -54,11 +54,15 @@ test("the administrator's connection is the default, and its profile comes with 
   scratch.write("connections.toml", stringify({ corp: { ...world.account.connection(login), profile: "team" } }));
   home.write("profiles/team.json", {
     mcpServers: { ours: { command: "true", disabled: true } },
-    permissions: { deny: "glob" },
+    permissions: { deny: ["glob", "begin_research"] },
   });
   world.manage({ files: { connectionsFile: scratch.path("connections.toml") }, defaults: { connectionName: "corp" } });
 
-  expect(await resultOf(world, await world.start(), "glob", { pattern: "*" })).toContain("team.json denies this");
+  const editor = await world.start();
+  const denied = expect.stringContaining("team.json denies this");
+  expect(await resultOf(world, editor, "glob", { pattern: "*" })).toEqual(denied);
+  await expect(editor.prompt("/research Why? --no-web")).rejects.toMatchObject({ message: denied });
+  expect((await run(["research", "start", "Why?", "--no-web"])).stderr).toEqual(denied);
   expect((await run(["mcp", "list"])).stdout).toContain("ours");
   expect((await run(["-c", "default", "-p", "Go"])).stderr).toContain("The connections are: corp.");
 });

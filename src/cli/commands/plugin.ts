@@ -49,9 +49,6 @@ export function withExtensionOptions(command: Command): Command {
 export function withExtensionServers(mcp: Command): void {
   for (const command of mcp.commands) if (command.name() !== "add") withSourceOptions(command);
   mcp.hook("preAction", async (_, command) => {
-    const { connection, ...options } = command.optsWithGlobals();
-    const asksConnection = !options.profile && (await (await import("../../snowflake/folder.ts")).hasConnections());
-    if (asksConnection) options.profile = await (await import("../auth.ts")).connectionProfile(connection);
-    (await import("../../plugins/load.ts")).takeCommandLine(options);
+    (await import("../../plugins/load.ts")).takeCommandLine(command.optsWithGlobals());
   });
 }
