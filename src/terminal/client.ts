@@ -102,9 +102,15 @@ export class Client {
     await this.session.options.choose(opened, category, value);
   }
 
-  /** The next request starts the agent again. */
-  async stop(): Promise<void> {
-    if (this.connection) await atMost(LEAVE_MS, this.#changes);
+  /** The next request waits for this, since the session may be given up, and then starts the agent again. */
+  stop(): Promise<void> {
+    const stopped = this.#stopAfter(this.#changes);
+    this.#changes = stopped.catch(() => {});
+    return stopped;
+  }
+
+  async #stopAfter(changes: Promise<void>): Promise<void> {
+    if (this.connection) await atMost(LEAVE_MS, changes);
     const [process, agent] = [this.#process, this.connection?.agent];
     if (agent && !this.session.isUsed) await this.#leave(agent, this.session);
     this.#forget();
